@@ -245,8 +245,10 @@ func (a *allocator) assign(candidates []Candidate, shares, maxes, parts []place.
 		case a.subject.Max > 0:
 			allocation.Max = maxes[k].Replicas
 		case a.ledger.Attempt.PastLastWave():
-			// Until then the member may still run the autoscaler that the attempt removes.
 			allocation.Max = 0
+		case allocation.Max > 0:
+			// The member may still run the autoscaler that the attempt removes.
+			a.subject.keepsMax = true
 		}
 		if parts != nil {
 			allocation.Part = parts[k].Replicas

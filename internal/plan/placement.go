@@ -28,6 +28,8 @@ type subject struct {
 	outgoing bool
 	// allocated is set once this pass has placed it as the spec says.
 	allocated bool
+	// keepsMax is set if a member keeps the maximum of an autoscaler that the attempt removes.
+	keepsMax bool
 	scaling
 }
 
@@ -90,6 +92,7 @@ func placeShares(s *snapshot, blocked bool, n *notes) placementResult {
 		m.active = m.trusted && !m.suspended() && !m.failedOver && !leaving && !result.blocked
 	}
 	for _, sub := range subjects {
+		result.changesOwner = result.changesOwner || sub.keepsMax
 		if !sub.carries() {
 			continue
 		}

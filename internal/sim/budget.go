@@ -72,7 +72,7 @@ func (j *judge) scaled(m *member, a *app, o *object, replicas int32) {
 	j.checkOverruled(m, a, o, replicas)
 	switch {
 	case replicas > o.replicas:
-		o.due.raise(replicas-o.replicas, j.causeOf(m, a, o, func(n int32) bool { return n > o.replicas }))
+		o.due.raise(o.replicas, replicas, j.causeOf(m, a, o, func(n int32) bool { return n > o.replicas }))
 	case o.applied.shared:
 		o.due.lower(o.replicas-replicas, j.causeOfCap(m, a))
 		o.due.unscaling = true
@@ -86,9 +86,9 @@ func (d *due) lower(by int32, why cause) {
 	d.stops += by
 }
 
-func (d *due) raise(by int32, why cause) {
-	d.raised = why.with(d.raised)
-	d.starts += by
+func (d *due) raise(from, to int32, why cause) {
+	d.raised, d.raisedTo = why.with(d.raised), max(d.raisedTo, to)
+	d.starts += to - from
 }
 
 // templateChanged judges a write of an object's pod template, before it is made. Only an order to update in place may
@@ -167,7 +167,7 @@ func (j *judge) podCreated(m *member, a *app, o *object) {
 		o.due.starts--
 		// A minimum that only catches up with a report may bring back pods that the autoscaler has shed since.
 		// A workload at zero has had its first pod counted all along.
-		if !o.canary && o.replicas > o.due.raised.running && (o.kind != onDemand || o.replicas > 1) {
+		if to := min(o.replicas, o.due.raisedTo); !o.canary && to > o.due.raised.running && (o.kind != onDemand || to > 1) {
 			j.checkCeiling(m, a, o.due.raised)
 		}
 	case !o.due.replacing():

@@ -156,6 +156,8 @@ type due struct {
 	// shrinking is set until a decrease is carried out, and starts counts the pods that increases allow.
 	shrinking bool
 	starts    int32
+	// raisedTo is the highest count that an increase has asked for. Its owner may have gone higher since.
+	raisedTo int32
 	// stops counts the pods that decreases take. In an update, any more are replaced and not removed.
 	stops int32
 	// sheds and grows count the pods that the owner of the count has chosen to stop and to start.

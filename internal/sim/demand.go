@@ -296,7 +296,7 @@ func (j *judge) autoscaled(m *member, a *app, replicas int32) {
 	case replicas < chosen:
 		o.due.lower(chosen-replicas, a.boundBy)
 	case replicas > chosen:
-		o.due.raise(replicas-chosen, a.boundBy)
+		o.due.raise(chosen, replicas, a.boundBy)
 	}
 }
 

@@ -190,6 +190,10 @@ func (m *mover) leavesCount(count int32) bool {
 	case m.Target == nil && m.seen.autoscaled():
 	case m.seen.Primary != nil && m.seen.scaledByOthers():
 		hold.Kind = v1alpha1.HoldExactly
+		if count > 0 && count < m.seen.Primary.Replicas && !m.seen.shifted() {
+			// It was there before the shift's first pod, so what it has added stays until a lower count is ordered.
+			m.recordHold(hold)
+		}
 	default:
 		m.recordHold(Hold{})
 		return false
