@@ -12,6 +12,8 @@ const (
 	ConditionDegraded = "Degraded"
 	// ConditionHeld is true while a rollback by request keeps a Release's spec from running.
 	ConditionHeld = "Held"
+	// ConditionSourceFailing is true while the hub cannot follow a source, and the content that it fetched last goes on.
+	ConditionSourceFailing = "SourceFailing"
 )
 
 // Reasons why a Release is Ready.
@@ -61,8 +63,10 @@ const (
 	ReasonWaitingForReport = "WaitingForReport"
 	// ReasonWaitingForObject: an object that is no workload is not applied or not healthy.
 	ReasonWaitingForObject = "WaitingForObject"
-	// ReasonWaitingForDependency: a component waits for one that it comes after.
+	// ReasonWaitingForDependency: a component waits for one that it comes after, or a member for a Release in dependsOn.
 	ReasonWaitingForDependency = "WaitingForDependency"
+	// ReasonFetching: the hub is fetching the spec's sources, or rendering its charts.
+	ReasonFetching = "Fetching"
 	// ReasonSoaking: a soak is running.
 	ReasonSoaking = "Soaking"
 	// ReasonChecking: a check is taking its measurements.

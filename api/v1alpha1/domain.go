@@ -79,6 +79,14 @@ type DomainSpec struct {
 	// +kubebuilder:validation:MaxItems=16
 	Providers []Provider `json:"providers,omitempty"`
 
+	// Sources are the URL prefixes that its Releases may fetch from under access Namespace, redirects and dependencies
+	// included. Left out: none.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=2048
+	// +kubebuilder:validation:items:Pattern=`^(https?|oci|ssh)://[^/?#]+(/[^?#]*)?$`
+	Sources []string `json:"sources,omitempty"`
+
 	// Gateway is how parties in other members reach this Domain's parties.
 	Gateway *DomainGateway `json:"gateway,omitempty"`
 }

@@ -41,9 +41,20 @@ type ReleaseList struct {
 
 // ReleaseSpec says what to run, where, and how to change it.
 type ReleaseSpec struct {
-	// Manifests are the application's own objects. They are never templated.
+	// Manifests are the application's own objects.
 	// +optional
 	Manifests Manifests `json:"manifests,omitzero"`
+
+	// Images replace images in the manifests, before any patch.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=256
+	Images []Image `json:"images,omitempty"`
+
+	// DependsOn names Releases that must be ready in a member before this one first goes there.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	DependsOn []ReleaseReference `json:"dependsOn,omitempty"`
 
 	// Namespace is given to objects that name none. Default: the Release's own.
 	// +kubebuilder:validation:MaxLength=63
@@ -63,7 +74,7 @@ type ReleaseSpec struct {
 	Defaults PodSettings `json:"defaults,omitzero"`
 
 	// Components tune single workloads, or describe ones that have no manifest. Every workload in the
-	// manifests is a component, listed here or not.
+	// manifests is a component, listed here or not. A CronJob is one if it is listed.
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=256
@@ -79,7 +90,7 @@ type ReleaseSpec struct {
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9]([-_.A-Za-z0-9]*[A-Za-z0-9])?$`
 	AppType string `json:"appType,omitempty"`
 
-	// Overrides patch the objects for some members. All that match apply, in order.
+	// Overrides change the objects for some members. All that match apply, in order.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64
 	Overrides []Override `json:"overrides,omitempty"`
@@ -110,28 +121,6 @@ const (
 	DeletionDelete DeletionPolicy = "Delete"
 	DeletionKeep   DeletionPolicy = "Keep"
 )
-
-// Manifests are ordinary Kubernetes objects.
-type Manifests struct {
-	// Inline holds objects in the Release itself. Put Secrets in `from` instead.
-	// +listType=atomic
-	Inline []runtime.RawExtension `json:"inline,omitempty"`
-
-	// From names Secrets and ConfigMaps in the Release's namespace. Each of their keys holds YAML or JSON,
-	// gzipped if the key ends in `.gz`.
-	// +listType=atomic
-	// +kubebuilder:validation:MaxItems=256
-	From []ManifestSource `json:"from,omitempty"`
-}
-
-// ManifestSource is one Secret or one ConfigMap.
-// +kubebuilder:validation:XValidation:rule="has(self.secret) != has(self.configMap)",message="set either secret or configMap"
-type ManifestSource struct {
-	// Secret must be of type slipway.dev/manifests.
-	Secret *LocalReference `json:"secret,omitempty"`
-	// ConfigMap suits manifests that hold nothing secret.
-	ConfigMap *LocalReference `json:"configMap,omitempty"`
-}
 
 // LocalReference names an object in a namespace that the context fixes.
 type LocalReference struct {
@@ -199,7 +188,7 @@ type Component struct {
 // WorkloadReference picks one workload among the manifests. A field left out matches anything.
 type WorkloadReference struct {
 	// Kind is the workload's kind.
-	// +kubebuilder:validation:Enum=Deployment;StatefulSet;DaemonSet;Job
+	// +kubebuilder:validation:Enum=Deployment;StatefulSet;DaemonSet;Job;CronJob
 	Kind string `json:"kind,omitempty"`
 	// Namespace is the workload's namespace.
 	// +kubebuilder:validation:MaxLength=63
@@ -231,16 +220,26 @@ const (
 	ScalingExternal ScalingMode = "External"
 )
 
-// Override patches the objects that go to some members.
+// Override changes the objects that go to some members.
 type Override struct {
 	// Selector picks the members by their labels. Default: all.
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+
+	// ValuesFrom, and then Values, are merged over the values of the Release's charts.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	ValuesFrom []ValuesSource `json:"valuesFrom,omitempty"`
+	// Values are seen by all who may read the Release.
+	Values *runtime.RawExtension `json:"values,omitempty"`
 
 	// Patches are written as in a kustomization.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64
 	Patches []Patch `json:"patches,omitempty"`
 }
+
+// HasValues reports whether the override changes the values of charts.
+func (o Override) HasValues() bool { return o.Values != nil || len(o.ValuesFrom) > 0 }
 
 // Patch is a strategic merge patch, or a JSON patch with a target.
 type Patch struct {

@@ -8,7 +8,7 @@ type ReleaseStatus struct {
 	// +kubebuilder:default=-1
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions are Ready, Reconciling, Stalled, Degraded and Held. All but Ready are present only while true.
+	// Conditions are Ready, Reconciling, Stalled, Degraded, Held and SourceFailing. All but Ready are present only while true.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
@@ -61,10 +61,14 @@ type ReleaseStatus struct {
 	// +listType=atomic
 	Templates []ObservedTemplate `json:"templates,omitempty"`
 
-	// Sources are the entries of spec.manifests.from, in the versions that this status describes. Editing one does not
-	// change the Release's generation.
+	// Sources are the entries of spec.manifests.from, and then the Secrets and ConfigMaps of values, in the versions that
+	// this status describes. A change of one does not change the Release's generation.
 	// +listType=atomic
 	Sources []ObservedSource `json:"sources,omitempty"`
+
+	// Images are those of the accepted spec, before any patch, sorted. At most 100 are listed.
+	// +listType=atomic
+	Images []string `json:"images,omitempty"`
 
 	// Notices name the objects that are not as the manifests have them, and hold nothing up. At most 20 are listed.
 	// +listType=atomic
@@ -87,16 +91,6 @@ type ReleaseStatus struct {
 
 	// Ledger is the hub's record of the orders that it has given. Its format is internal.
 	Ledger []byte `json:"ledger,omitempty"`
-}
-
-// ObservedSource is a Secret or a ConfigMap of manifests, as the hub last saw it.
-type ObservedSource struct {
-	// Kind is Secret or ConfigMap.
-	Kind string `json:"kind"`
-	// Name is its name, in the Release's namespace.
-	Name string `json:"name"`
-	// ResourceVersion is empty if it does not exist.
-	ResourceVersion string `json:"resourceVersion,omitempty"`
 }
 
 // Notice is what some members say of one object: another manager keeps rewriting it, it could not go back in a

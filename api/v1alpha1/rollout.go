@@ -54,6 +54,12 @@ type Wave struct {
 	// Selector picks the members by their labels. Default: all that no earlier wave has.
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 
+	// Steps replace every component's steps in this wave. An empty list means none.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	Steps []Step `json:"steps,omitzero"`
+
 	Gates `json:",inline"`
 }
 

@@ -6,8 +6,8 @@ import (
 )
 
 // Work holds the orders for one Release in one member, and the report on them. The hub writes the spec
-// and the member's agent the status. Two other uses have names without a dot: `domain-<name>` sets up a Domain's
-// namespace, and `proposal-<payload>` asks the member's owner for consent. It is the protocol between Slipway's own
+// and the member's agent the status. Three other uses have names without a dot: `domain-<name>` sets up a Domain's
+// namespace, `proposal-<payload>` asks the member's owner for consent, and `lookup-<id>` reads objects for a chart. It is the protocol between Slipway's own
 // programs: users need not touch it, and deleting one removes nothing.
 //
 // +kubebuilder:object:root=true
@@ -66,8 +66,13 @@ type WorkSpec struct {
 	// Confined has the agent write with the rights of the Release's Domain alone. A party's objects always are
 	// written with those of the party's Domain.
 	Confined bool `json:"confined,omitempty"`
+	// Omit names the CronJobs of the payload that other members schedule, as CronJob/<namespace>/<name>.
+	// +listType=atomic
+	Omit []string `json:"omit,omitempty"`
 	// For is the Work that a proposed payload is meant for.
 	For string `json:"for,omitempty"`
+	// Lookup says which objects to read.
+	Lookup *LookupOrder `json:"lookup,omitempty"`
 	// Domain is the Domain to set up.
 	Domain *DomainOrder `json:"domain,omitempty"`
 	// Checks are the Jobs to run for checks. Any other such Job is deleted.
@@ -80,10 +85,10 @@ type WorkSpec struct {
 
 // OrderLevel is the level that this build's agent reports. It rises when orders gain a field that an agent must not
 // pass over.
-const OrderLevel = 1
+const OrderLevel = 2
 
 // WorkAction is what a Work asks of a member.
-// +kubebuilder:validation:Enum=Run;Report;Remove;Keep;Propose;SetUp
+// +kubebuilder:validation:Enum=Run;Report;Remove;Keep;Propose;SetUp;LookUp
 type WorkAction string
 
 // Actions.
@@ -100,7 +105,30 @@ const (
 	ActionPropose WorkAction = "Propose"
 	// ActionSetUp keeps a Domain's namespace, rights and quota.
 	ActionSetUp WorkAction = "SetUp"
+	// ActionLookUp changes nothing, and answers a chart's `lookup`.
+	ActionLookUp WorkAction = "LookUp"
 )
+
+// LookupOrder asks for objects that a Release has in the member or, with adopt, may take.
+type LookupOrder struct {
+	// Work is the name of the Release's own Work.
+	Work string `json:"work"`
+	// Key is the public key that the answer is sealed with.
+	Key []byte `json:"key"`
+	// Objects are those to read. One without a name stands for all of its kind.
+	// +listType=atomic
+	Objects []ObjectQuery `json:"objects,omitempty"`
+	// HelmRelease names a Helm release whose record is read too.
+	HelmRelease *ReleaseReference `json:"helmRelease,omitempty"`
+}
+
+// ObjectQuery holds the arguments of a chart's `lookup`.
+type ObjectQuery struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name,omitempty"`
+}
 
 // DomainOrder is a Domain as one member is to have it.
 type DomainOrder struct {
@@ -206,7 +234,8 @@ type WorkStatus struct {
 	Order int64 `json:"order,omitempty"`
 	// Refused is the number of an order that was refused, as older than that or as meant for a member with a record.
 	Refused int64 `json:"refused,omitempty"`
-	// Level says which fields of an order the agent knows. It is 0 if that passes over hold, surge, guard and disruptions.
+	// Level says which fields of an order the agent knows. It is 0 if that passes over hold, surge, guard and disruptions,
+	// and 1 if it passes over omit.
 	// +kubebuilder:validation:Minimum=0
 	Level int32 `json:"level,omitempty"`
 	// Applied is true when the objects that are not workloads are written and healthy, as far as their turn has come.
@@ -215,6 +244,8 @@ type WorkStatus struct {
 	Done bool `json:"done,omitempty"`
 	// Problem is the first object that stands in the way.
 	Problem *Problem `json:"problem,omitempty"`
+	// Sealed answers a lookup. Only the process that asked can open it.
+	Sealed []byte `json:"sealed,omitempty"`
 	// Notices name the objects that are not as the payload has them, and hold nothing up.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=8

@@ -38,7 +38,21 @@ type RolloutRules struct {
 	Extra bool `json:"extra,omitempty"`
 	// After lists the workloads that must finish first.
 	After []string `json:"after,omitempty"`
+	// FollowsWaves is set if a wave's own steps replace these.
+	FollowsWaves bool `json:"followsWaves,omitempty"`
 }
+
+// RulesIn returns a workload's rules in one of the waves. Any other index gives its own.
+func (a *Attempt) RulesIn(wave int, workload string) RolloutRules {
+	rules := a.Rules[workload]
+	if rules.FollowsWaves && wave >= 0 && wave < len(a.Waves) && a.Waves[wave].Steps != nil {
+		rules.Steps = a.Waves[wave].Steps
+	}
+	return rules
+}
+
+// RulesNow returns a workload's rules in the current wave.
+func (a *Attempt) RulesNow(workload string) RolloutRules { return a.RulesIn(a.CurrentWave(), workload) }
 
 // Progress is a position within a wave.
 type Progress struct {

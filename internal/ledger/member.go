@@ -31,6 +31,10 @@ type MemberState struct {
 	Back    bool                  `json:"back,omitempty"`
 	Leaving bool                  `json:"leaving,omitempty"`
 	Checks  []v1alpha1.CheckOrder `json:"checks,omitempty"`
+	// Omit lists the CronJobs that the member is not to have, and OmitSince is the order that last changed the list.
+	// Ledgers share the list: replace, do not edit.
+	Omit      []string `json:"omit,omitempty"`
+	OmitSince int64    `json:"omitSince,omitempty"`
 
 	// VersionSince is the order that first had this Version and Attempt, and the ledger's Adopt.
 	VersionSince int64 `json:"versionSince,omitempty"`

@@ -20,7 +20,7 @@ func (l *Ledger) Order(m *MemberState, payload func(version string) string) v1al
 	spec.Back, spec.Leaving = m.Back, m.Leaving
 	spec.Joins = m.Joining != nil
 	spec.Adopt = l.Adopt
-	spec.Checks = m.Checks
+	spec.Checks, spec.Omit = m.Checks, m.Omit
 	for _, w := range m.Workloads {
 		if w.InOrder() {
 			spec.Components = append(spec.Components, w.order(payloadOf))

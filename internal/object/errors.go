@@ -108,6 +108,18 @@ func Flatten(err error) Errors {
 	return inner
 }
 
+// Reword returns an error with the text of each problem changed, or the error itself if none changes.
+func Reword(err error, change func(string) string) error {
+	if err == nil || change(err.Error()) == err.Error() {
+		return err
+	}
+	problems := Flatten(err)
+	for _, problem := range problems {
+		problem.Err = errors.New(change(problem.Err.Error()))
+	}
+	return problems
+}
+
 // Index returns the path of a list's item.
 func Index(path string, i int) string { return fmt.Sprintf("%s[%d]", path, i) }
 

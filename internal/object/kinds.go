@@ -18,6 +18,7 @@ const (
 	KindAutoscaler  = "HorizontalPodAutoscaler.autoscaling"
 	KindDeployment  = "Deployment.apps"
 	KindStatefulSet = "StatefulSet.apps"
+	KindCronJob     = "CronJob.batch"
 	KindDaemonSet   = "DaemonSet.apps"
 
 	// KindScaledObject is KEDA's autoscaler.

@@ -19,6 +19,9 @@ const (
 	Job         = "Job"
 )
 
+// CronJob is no workload, since a member applies it like any other object. A component may name one all the same.
+const CronJob = "CronJob"
+
 // IsWorkload reports whether Slipway runs an object as a component.
 func IsWorkload(o *unstructured.Unstructured) bool {
 	switch o.GetAPIVersion() + " " + o.GetKind() {
@@ -44,7 +47,7 @@ func RefOf(o *unstructured.Unstructured) Ref {
 // ID returns the workload's identity among objects of any kind.
 func (r Ref) ID() object.ID {
 	group := "apps"
-	if r.Kind == Job {
+	if r.Kind == Job || r.Kind == CronJob {
 		group = "batch"
 	}
 	return object.ID{Group: group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}

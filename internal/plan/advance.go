@@ -89,6 +89,9 @@ func advance(s *snapshot, components []*component, placed placementResult, n *no
 		a.Passed++
 		a.Current = ledger.Progress{}
 		a.Progress = nil
+		for _, c := range components {
+			c.rules = a.RulesNow(c.Workload)
+		}
 		r.carryOver()
 		if a.PastLastWave() && !a.Reverted() {
 			promote(s)
@@ -143,19 +146,27 @@ func (r *rollout) fail(c *component, reason, message string) {
 // assignWaves puts each member in the first wave that matches it. One that the attempt has reached stays where it is.
 func assignWaves(s *snapshot) {
 	a := s.ledger.Attempt
-	selectors := make([]labels.Selector, len(a.Waves))
-	for i, w := range a.Waves {
-		selectors[i] = waveSelector(w)
-	}
+	waveOf := waveFinder(a.Waves)
 	for m := range s.tracked {
 		assigned := m.state.Wave >= 0
 		if assigned && (a.Back || m.state.Wave <= a.Passed) {
 			continue
 		}
-		wave := slices.IndexFunc(selectors, func(s labels.Selector) bool { return s.Matches(labels.Set(m.Labels)) })
-		if !assigned || wave >= a.Passed {
+		if wave := waveOf(m.Labels); !assigned || wave >= a.Passed {
 			m.state.Wave = wave
 		}
+	}
+}
+
+// waveFinder returns a function that gives the index of the first wave to match some labels, or else the number of waves.
+func waveFinder(waves []v1alpha1.Wave) func(labels.Set) int {
+	selectors := make([]labels.Selector, len(waves), len(waves)+1)
+	for i, w := range waves {
+		selectors[i] = waveSelector(w)
+	}
+	selectors = append(selectors, labels.Everything())
+	return func(set labels.Set) int {
+		return slices.IndexFunc(selectors, func(s labels.Selector) bool { return s.Matches(set) })
 	}
 }
 

@@ -66,11 +66,8 @@ func (a *allocator) withoutRefusing(candidates []Candidate) []Candidate {
 func (a *allocator) place(eligible []Candidate) bool {
 	s, sub := a.snapshot, a.subject
 	count := sub.Count
-	if sub.job && sub.Split && len(eligible) > 0 {
-		recordJobRuns(s, sub)
-		if ranElsewhere(s, sub, eligible) {
-			count = 0
-		}
+	if sub.runsOnce() && len(eligible) > 0 {
+		eligible, count = hostsOfJob(s, sub, eligible)
 	}
 	// Capacity limits are a preference: if the count does not fit within them, it is placed without.
 	shares, maxes, ok := a.divide(count, eligible, true)
@@ -83,6 +80,9 @@ func (a *allocator) place(eligible []Candidate) bool {
 	parts := a.divideParts(eligible, shares)
 	a.release()
 	a.assign(eligible, shares, maxes, parts)
+	if sub.runsOnce() {
+		forgetPastRuns(s, sub)
+	}
 	return true
 }
 
@@ -119,9 +119,15 @@ func (a *allocator) checkEligible(m *member, current *ledger.Allocation) bool {
 					"then change its placement or set its failover.policy to Auto", sub.name, m.Name),
 			})
 		}
-		return !m.Draining || sub.Pinned
+		return !m.Draining || sub.Pinned || (sub.runsOnce() && isRunning(sub.workloadIn(m)))
 	}
 
+	if m.isAwaiting() {
+		if !sub.isWorkload() && !m.Silent && !m.Draining && !m.Cordoned {
+			a.notes.wait(transient, *m.Awaits)
+		}
+		return false
+	}
 	if m.Silent && !m.Draining && !m.Cordoned {
 		a.notes.degrade(m, v1alpha1.ReasonMemberSilent, "is silent")
 	}
@@ -258,7 +264,11 @@ func (a *allocator) assign(candidates []Candidate, shares, maxes, parts []place.
 
 func (a *allocator) noteUnplaceable() {
 	sub := a.subject
-	if sub.outgoing {
+	awaiting := func(c Candidate) bool {
+		m := a.members[c.Member]
+		return m.isAwaiting() && !m.Silent && !m.Draining && !m.Cordoned
+	}
+	if sub.outgoing || slices.ContainsFunc(sub.Candidates, awaiting) {
 		return
 	}
 	var w v1alpha1.Wait

@@ -112,11 +112,12 @@ func startAttempt(s *snapshot, revision string, cause v1alpha1.AttemptCause) {
 // rolloutRules fixes each workload's steps and dependencies for an attempt.
 func rolloutRules(in *Input, installing bool) map[string]ledger.RolloutRules {
 	all := map[string]ledger.RolloutRules{}
+	waveSteps := slices.ContainsFunc(in.Waves, func(w v1alpha1.Wave) bool { return w.Steps != nil })
 	for i := range in.Components {
 		c := &in.Components[i]
-		if !installing && !c.Job && len(c.Rollout.Steps) > 0 {
+		if !installing && !c.Job && (len(c.Rollout.Steps) > 0 || waveSteps) {
 			rules := all[c.Workload]
-			rules.Steps = c.Rollout.Steps
+			rules.Steps, rules.FollowsWaves = c.Rollout.Steps, waveSteps
 			rules.Extra = c.Rollout.Canary == v1alpha1.CanaryExtra
 			all[c.Workload] = rules
 		}

@@ -13,7 +13,8 @@ type component struct {
 	// index is its place in Input.Components, and so most likely among a member's workloads too.
 	index int
 	// wanted is false for a workload that is only waiting to be removed.
-	wanted    bool
+	wanted bool
+	// rules are those of the current wave.
 	rules     ledger.RolloutRules
 	instances []instance
 	// inPlace is set if any version involved is updated in place.
@@ -38,7 +39,7 @@ func joinComponents(s *snapshot, wanted map[string]bool) []*component {
 // joinComponent returns one of the input's components with its instances, but not its dependencies.
 func joinComponent(s *snapshot, index int) *component {
 	policy := &s.in.Components[index]
-	c := &component{Component: policy, index: index, rules: s.ledger.Attempt.Rules[policy.Workload]}
+	c := &component{Component: policy, index: index, rules: s.ledger.Attempt.RulesNow(policy.Workload)}
 	c.autoscaled = policy.External
 	c.findInstances(s)
 	return c

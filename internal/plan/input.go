@@ -29,6 +29,8 @@ type Input struct {
 	SharedObjects Placement
 	// Components holds the policy for the workloads of every revision in use, sorted by workload.
 	Components []Component
+	// Schedules holds the CronJobs that are components, sorted by workload.
+	Schedules []Schedule
 
 	Waves []v1alpha1.Wave
 	Order v1alpha1.RolloutOrder
@@ -76,6 +78,8 @@ type Member struct {
 	// Barred says why the member may take no orders of this Release, and is empty if it may. It completes the sentence
 	// "eu-1 takes no orders while ...". A barred member keeps what it runs, as a frozen one does.
 	Barred string
+	// Awaits, if set, is why the Release may not enter the member yet. Where it is already, this changes nothing.
+	Awaits *v1alpha1.Wait
 
 	// Report is the status of the member's Work, and Source tells that Work from an earlier one of its name.
 	Report *v1alpha1.WorkStatus

@@ -159,7 +159,7 @@ func markChanges(state, previous *ledger.MemberState) bool {
 	next := state.Order + 1
 	resumed := previous.Action != v1alpha1.ActionRun
 	changed := state.Prune != previous.Prune || !slices.Equal(state.Checks, previous.Checks) ||
-		state.Back != previous.Back || state.Leaving != previous.Leaving
+		state.Back != previous.Back || state.Leaving != previous.Leaving || !slices.Equal(state.Omit, previous.Omit)
 	if resumed || state.Version != previous.Version || state.Attempt != previous.Attempt {
 		state.VersionSince = next
 		changed = true

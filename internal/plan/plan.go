@@ -80,7 +80,8 @@ func decide(previous *ledger.Ledger, in *Input, resync bool) decision {
 		plans[i] = componentPlan{component: c, targets: targets, limits: limits, phase: reached.phases[i]}
 	}
 
-	// 7. Issue orders. Reads all of the above. Writes each member's action and removals, and numbers what has changed.
+	// 7. Issue orders. Reads all of the above. Writes each member's CronJobs, action and removals, and numbers what has changed.
+	placeSchedules(s, n)
 	setActions(s, placed, reached.checkJobs, n)
 	ordered := numberOrders(s, placed.blocked)
 

@@ -80,6 +80,14 @@ type member struct {
 	needsOrder bool
 }
 
+// isAwaiting reports whether the Release has yet to enter the member, and may not now.
+func (m *member) isAwaiting() bool {
+	if m.Awaits == nil || m.state == nil {
+		return m.Awaits != nil
+	}
+	return m.state.Version == "" && !m.state.SharedObjects.Placed && len(m.state.Workloads) == 0
+}
+
 // outnumberReported gives the member a new order, numbered above any that it has seen.
 func (m *member) outnumberReported() {
 	if m.Report != nil {

@@ -28,6 +28,9 @@ func describe(d decision) Result {
 			components = append(components, describeComponent(s, p, n))
 		}
 	}
+	for i := range s.in.Schedules {
+		components = append(components, describeSchedule(s, &s.in.Schedules[i]))
+	}
 	slices.SortStableFunc(components, func(a, b v1alpha1.ComponentStatus) int { return cmp.Compare(a.Name, b.Name) })
 	explainAttempt(s, n)
 

@@ -30,7 +30,7 @@ func setTargets(s *snapshot, c *component, d demand) []*target {
 	rollingOut := a.Running() && !a.PastLastWave()
 	// A pause also keeps what an earlier attempt has left behind.
 	paused := rollingOut && (s.paused() || c.Paused)
-	routed := rollingOut && routesTraffic(c.rules)
+	routed := rollingOut && routesTrafficInAnyWave(a, c)
 	newCounts := spreadStep(c, d, wave)
 
 	targets := make([]*target, len(c.instances))

@@ -19,6 +19,19 @@ func routesTraffic(rules ledger.RolloutRules) bool {
 	})
 }
 
+// routesTrafficInAnyWave keeps a member's routing the same from one wave to the next.
+func routesTrafficInAnyWave(a *ledger.Attempt, c *component) bool {
+	if !c.rules.FollowsWaves {
+		return routesTraffic(c.rules)
+	}
+	for wave := range a.Waves {
+		if routesTraffic(a.RulesIn(wave, c.Workload)) {
+			return true
+		}
+	}
+	return false
+}
+
 // percentAt returns the percentage of requests at a step, which stays as it was unless the step sets it.
 func percentAt(steps []v1alpha1.Step, step int) int32 {
 	var percent int32
@@ -33,7 +46,7 @@ func percentAt(steps []v1alpha1.Step, step int) int32 {
 // trafficOrder says how much of an instance's traffic may go to new pods. The agent decides when, by what is ready.
 func trafficOrder(c *component, w instance, m mode, step int) *v1alpha1.TrafficOrder {
 	order := &v1alpha1.TrafficOrder{DelayMillis: c.Rollout.TrafficDelay.Milliseconds()}
-	if m == stepping && w.hasOldVersion() {
+	if m == stepping && w.hasOldVersion() && routesTraffic(c.rules) {
 		order.Canary = w.goal.Hash
 		order.Percent = percentAt(c.rules.Steps, step)
 		order.Matches = c.rules.Steps[step].Matches

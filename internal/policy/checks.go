@@ -23,7 +23,11 @@ func Checks(release *v1alpha1.Release) iter.Seq2[string, v1alpha1.Check] {
 			}
 		}
 		for i, wave := range release.Spec.Rollout.Waves {
-			each(object.Index("spec.rollout.waves", i), wave.Gates)
+			path := object.Index("spec.rollout.waves", i)
+			each(path, wave.Gates)
+			for k, step := range wave.Steps {
+				each(object.Index(path+".steps", k), step.Gates)
+			}
 		}
 		for i, step := range release.Spec.Rollout.Steps {
 			each(object.Index("spec.rollout.steps", i), step.Gates)

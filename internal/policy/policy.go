@@ -27,6 +27,9 @@ func Waves(release *v1alpha1.Release) []v1alpha1.Wave {
 	waves := release.Spec.Rollout.DeepCopy().Waves
 	for i := range waves {
 		waves[i].Name = cmp.Or(waves[i].Name, "wave-"+strconv.Itoa(i+1))
+		if len(waves[i].Steps) > 0 {
+			waves[i].Steps = defaultSteps(waves[i].Steps)
+		}
 	}
 	return waves
 }

@@ -31,6 +31,7 @@ func Validate(release *v1alpha1.Release, objects []*unstructured.Unstructured, e
 			errs.AddField(path+".name", "an earlier wave is also named %q", w.Name)
 		}
 		names = append(names, w.Name)
+		validateSteps(path+".steps", spec.Rollout.Waves[i].Steps, errs)
 	}
 	validateChecks(release, objects, errs)
 }

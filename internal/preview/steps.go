@@ -127,7 +127,7 @@ func (f *forecast) noteSteps(moved map[string]activity) {
 		atWaveGate = atWaveGate && (progress.Done || !progress.Changed)
 		at := position{kind: StepResize, workload: c.Workload}
 		start := Step{Component: c.Name, Workload: c.Workload}
-		switch steps := a.Rules[c.Workload].Steps; {
+		switch steps := a.RulesNow(c.Workload).Steps; {
 		case changing && !a.Back && progress.Step < len(steps):
 			step := steps[progress.Step]
 			at = position{kind: StepCanary, workload: c.Workload, waves: a.Passed, step: progress.Step}

@@ -10,6 +10,8 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/ledger"
+	"slipway.dev/slipway/internal/mask"
+	"slipway.dev/slipway/internal/object"
 	"slipway.dev/slipway/internal/render"
 )
 
@@ -19,6 +21,9 @@ type Submission struct {
 	// Objects are what its sources hold. Pinned says that they cannot change unless the spec does.
 	Objects []*unstructured.Unstructured
 	Pinned  bool
+	// Fetched is what they bring beside those, and RenderedFor becomes the Spec's.
+	Fetched     render.Fetched
+	RenderedFor []string
 	// Templates holds by name those that its parties use.
 	Templates map[string]*v1alpha1.Template
 	Domains   Domains
@@ -36,6 +41,11 @@ type Submission struct {
 //
 // A spec keeps its revision until its content changes, whatever rules a later build has.
 func Accept(state State, catalog *Catalog, in Submission) (State, error) {
+	next, err := accept(state, catalog, in)
+	return next, object.Reword(err, mask.New(in.Fetched.Hidden).Replace)
+}
+
+func accept(state State, catalog *Catalog, in Submission) (State, error) {
 	if in.Domains.Own == nil {
 		return state, NoDomainError(in.Release)
 	}
@@ -59,6 +69,8 @@ func Accept(state State, catalog *Catalog, in Submission) (State, error) {
 			catalog.Add(revision)
 		}
 		next = state.WithSpec(in.Release, revision.ID, components)
+		images := render.Images(revision.Objects)
+		next.Spec.Images, next.Spec.RenderedFor = images[:min(len(images), MaxImages)], in.RenderedFor
 	}
 	if err := next.checkMembers(catalog, in.Domains, in.Members); err != nil {
 		return state, err
@@ -104,7 +116,7 @@ func (in Submission) snapshot(state State, catalog *Catalog) (*render.Revision, 
 	if err != nil {
 		return nil, nil, err
 	}
-	around.Templates = in.Templates
+	around.Templates, around.Fetched = in.Templates, in.Fetched
 	around.Stable = catalog.Revision(state.Ledger.Stable())
 	earlier := []string{in.Release.Status.ProposedRevision}
 	if state.Spec != nil {

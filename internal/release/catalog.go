@@ -59,7 +59,7 @@ func (c *Catalog) Retain(revisions []string) {
 
 // VersionFor returns the ID of the version of a revision that a member's labels select, with what it hosts.
 func (c *Catalog) VersionFor(revision string, m *Member, hosting render.Hosting) string {
-	return revision + "." + c.revisions[revision].Variant(render.Member{Labels: m.Labels, Hosting: hosting})
+	return revision + "." + c.revisions[revision].Variant(render.Member{Name: m.Name, Labels: m.Labels, Hosting: hosting})
 }
 
 // Render returns a version's objects, under the rules that its revision was made with.

@@ -19,6 +19,9 @@ func (s State) HeldRevision() string {
 	return a.Source
 }
 
+// GivenUp reports whether the accepted spec's revision has failed, or was rolled back by request.
+func (s State) GivenUp() bool { return s.Spec != nil && s.hasFailed(s.Spec.Revision) }
+
 // HoldMessage says that a revision is held, and how to end that.
 func HoldMessage(r *v1alpha1.Release, revision string) string {
 	return fmt.Sprintf("the spec is held: its revision %s was rolled back by request; "+

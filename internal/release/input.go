@@ -1,6 +1,7 @@
 package release
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"slipway.dev/slipway/internal/payload"
 	"slipway.dev/slipway/internal/plan"
 	"slipway.dev/slipway/internal/policy"
+	"slipway.dev/slipway/internal/render"
 )
 
 // Input returns what the planner needs to know of the spec and the fleet, which is sorted by name. The catalog must
@@ -29,6 +31,7 @@ func (s State) Input(catalog *Catalog, revisions []string, domains Domains, flee
 		OnFailure:  spec.Rollout.OnFailure,
 		Versions:   map[string]*plan.Version{},
 	}}
+	b.renderedFor, b.running = spec.RenderedFor, s.running()
 	for _, m := range fleet {
 		b.addMember(m, revisions)
 	}
@@ -40,9 +43,28 @@ func (s State) Input(catalog *Catalog, revisions []string, domains Domains, flee
 	}
 	b.in.SharedObjects = shared
 	for _, scope := range eligible.components {
-		b.addComponent(scope, fleet)
+		if scope.Ref.Kind == payload.CronJob {
+			b.addSchedule(scope)
+		} else {
+			b.addComponent(scope, fleet)
+		}
 	}
 	return b.in, b.err
+}
+
+// running returns the revisions that members are to run now or next.
+func (s State) running() (revisions []string) {
+	a := s.Ledger.Attempt
+	if stable := s.Ledger.Stable(); stable != "" {
+		revisions = append(revisions, stable)
+	}
+	if a != nil && !a.Reverted() {
+		revisions = append(revisions, a.Revision)
+	}
+	if a == nil || a.Source != s.Spec.Revision {
+		revisions = append(revisions, s.Spec.Revision)
+	}
+	return revisions
 }
 
 // TeardownInput is Input for a teardown, which needs neither spec nor revisions.
@@ -75,6 +97,8 @@ func (m *Member) input() plan.Member {
 type inputBuilder struct {
 	catalog  *Catalog
 	eligible *eligibility
+	// renderedFor is the Spec's, and running the State's.
+	renderedFor, running []string
 
 	in plan.Input
 	// candidates is parallel to in.Members, and nil for a member that is only there because it is in the ledger.
@@ -102,10 +126,17 @@ func (b *inputBuilder) addMember(m *Member, revisions []string) {
 			member.Versions[revision] = id
 			continue
 		}
+		if errors.Is(err, render.ErrNotRendered) {
+			member.Awaits = notRendered(m, revision)
+			continue
+		}
 		if b.err == nil && revision == b.in.Revision {
 			b.err = fmt.Errorf("for member %s: %w", m.Name, err)
 		}
 		candidate = candidate && state != nil
+	}
+	if b.renderedFor != nil && !slices.Contains(b.renderedFor, m.Name) && b.eligible.selected(m) {
+		member.Awaits = notRendered(m, b.in.Revision)
 	}
 	if state != nil {
 		for _, id := range []string{state.Target, state.Stable, state.Version} {
@@ -120,6 +151,25 @@ func (b *inputBuilder) addMember(m *Member, revisions []string) {
 	}
 	b.in.Members = append(b.in.Members, member)
 	b.candidates = append(b.candidates, m)
+}
+
+func notRendered(m *Member, revision string) *v1alpha1.Wait {
+	return &v1alpha1.Wait{
+		Reason: v1alpha1.ReasonFetching, Member: m.Name,
+		Message: fmt.Sprintf("the charts of revision %s are not rendered for %s, which joins once those of every revision in use are",
+			revision, m.Name),
+	}
+}
+
+func (b *inputBuilder) addSchedule(scope componentScope) {
+	p := b.placement(scope.Placement, scope.covers)
+	if p.Split {
+		p.MaxMembers = 1
+	}
+	b.in.Schedules = append(b.in.Schedules, plan.Schedule{
+		Workload: scope.Ref.String(), Name: scope.Name, Object: scope.Ref.ID().String(),
+		Candidates: p.Candidates, MaxMembers: p.MaxMembers,
+	})
 }
 
 func (b *inputBuilder) addVersion(id string) error {
@@ -188,6 +238,7 @@ func (b *inputBuilder) treat(scope componentScope, t Treatment, revision string,
 		out.MaxMembers, out.MinPerMember = 1, 0
 	}
 	workload := ref.String()
+	out.Candidates = b.withWorkload(out.Candidates, workload)
 	for i := range out.Candidates {
 		candidate := &out.Candidates[i]
 		count := t.Count
@@ -201,6 +252,24 @@ func (b *inputBuilder) treat(scope componentScope, t Treatment, revision string,
 		candidate.Count, candidate.Max = count.Replicas, count.MaxReplicas
 	}
 	return out
+}
+
+// withWorkload drops the candidates whose values leave a workload out of the charts, unless that is all of them.
+func (b *inputBuilder) withWorkload(candidates []plan.Candidate, workload string) []plan.Candidate {
+	hasCharts := func(id string) bool { return b.catalog.Has(id) && b.catalog.Revision(id).Charts != nil }
+	if !slices.ContainsFunc(b.running, hasCharts) {
+		return candidates
+	}
+	kept := slices.DeleteFunc(slices.Clone(candidates), func(c plan.Candidate) bool {
+		return !slices.ContainsFunc(b.running, func(revision string) bool {
+			v := b.in.Versions[b.in.Members[c.Member].Versions[revision]]
+			return v == nil || v.Workloads[workload].Hash != "" || v.Hooks[workload].Definition.Hash != ""
+		})
+	})
+	if len(kept) == 0 {
+		return candidates
+	}
+	return kept
 }
 
 func (b *inputBuilder) placement(p v1alpha1.Placement, covers func(*Member) bool) plan.Placement {

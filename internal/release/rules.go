@@ -25,7 +25,7 @@ type Renderer interface {
 type Rules []Renderer
 
 // BuiltInRules returns this build's rules.
-func BuiltInRules() Rules { return Rules{builtIn(1), builtIn(2), builtIn(3)} }
+func BuiltInRules() Rules { return Rules{builtIn(1), builtIn(2), builtIn(3), builtIn(4)} }
 
 // Newest returns the Renderer for new content.
 func (rules Rules) Newest() Renderer { return rules[len(rules)-1] }

@@ -39,6 +39,12 @@ type Spec struct {
 	Waves     []v1alpha1.Wave           `json:"waves,omitempty"`
 	Order     v1alpha1.RolloutOrder     `json:"order,omitempty"`
 	Adopt     bool                      `json:"adopt,omitempty"`
+	// DependsOn has every namespace filled in.
+	DependsOn []v1alpha1.ReleaseReference `json:"dependsOn,omitempty"`
+	// RenderedFor, if set, lists the only members that the Release may enter. Its charts have yet to look at the others.
+	RenderedFor []string `json:"renderedFor,omitzero"`
+	// Images are for the status.
+	Images []string `json:"images,omitempty"`
 
 	// Policies are sorted by workload. One outlives its entry in the spec for as long as a kept revision has the
 	// workload, since it must keep running until the update is over, and may come back in a rollback.
@@ -57,7 +63,7 @@ type Policy struct {
 func (s State) WithSpec(release *v1alpha1.Release, revision string, components []render.Component) State {
 	spec := &Spec{
 		Revision: revision, Generation: release.Generation, Waves: policy.Waves(release),
-		Order: release.Spec.Rollout.Order, Adopt: release.Spec.Adopt,
+		Order: release.Spec.Rollout.Order, Adopt: release.Spec.Adopt, DependsOn: DependsOn(release),
 	}
 	spec.Placement, spec.Rollout = policy.OfRelease(release)
 

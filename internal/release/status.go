@@ -18,6 +18,9 @@ const (
 	maxNotices = 20
 )
 
+// MaxImages is the most that status.images lists.
+const MaxImages = 100
+
 // Outcome is what one pass has decided.
 type Outcome struct {
 	// Result has no ledger if nothing was planned.
@@ -30,6 +33,9 @@ type Outcome struct {
 	Refusal     *v1alpha1.Wait
 	Unavailable *v1alpha1.Wait
 	Consent     *Consent
+
+	// Failing is why a source cannot be followed, while what it gave last is accepted.
+	Failing *v1alpha1.Wait
 
 	// Sources are the versions of the sources that the spec was judged with.
 	Sources []v1alpha1.ObservedSource
@@ -87,7 +93,7 @@ func Describe(r *v1alpha1.Release, out Outcome, now time.Time) v1alpha1.ReleaseS
 
 func describeRollout(status *v1alpha1.ReleaseStatus, out Outcome) {
 	l := out.Ledger
-	status.SpecRevision = out.Spec.Revision
+	status.SpecRevision, status.Images = out.Spec.Revision, out.Spec.Images
 	status.HeldRevision = out.State().HeldRevision()
 	status.StableRevision = l.Stable()
 	status.Revisions = l.Completed
@@ -168,6 +174,7 @@ func writeConditions(w condition.Writer, status v1alpha1.ReleaseStatus, out Outc
 	w.SetOrRemove(v1alpha1.ConditionStalled, stalled)
 	w.SetOrRemove(v1alpha1.ConditionDegraded, out.Degraded)
 	w.SetOrRemove(v1alpha1.ConditionHeld, held)
+	w.SetOrRemove(v1alpha1.ConditionSourceFailing, out.Failing)
 }
 
 func readyMessage(status v1alpha1.ReleaseStatus, held *v1alpha1.Wait) v1alpha1.Wait {

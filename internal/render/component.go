@@ -180,7 +180,7 @@ func checkPatchedCount(path string, c Component, rendered *Rendered, errs *objec
 		return true
 	}
 	if c.Placement.Mode == v1alpha1.PlacementSplit {
-		errs.AddField(path, "patches the count of %s, which is Split over the fleet: use placement.weights", c.Ref.ID())
+		errs.AddField(path, "changes the count of %s, which is Split over the fleet: use placement.weights", c.Ref.ID())
 		return false
 	}
 	scaler := rendered.Payload.Workload(c.Ref).Autoscaler

@@ -2,7 +2,9 @@ package render
 
 import (
 	"cmp"
+	"maps"
 	"math"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -118,6 +120,45 @@ func (r *Revision) markCounts(objects []*unstructured.Unstructured) {
 		}
 		object.EnsureMap(scaler.Object, "spec")[high] = unpatched
 	}
+}
+
+// DeclaredCount is the count that a workload's manifest or its autoscaler has.
+type DeclaredCount struct {
+	Ref   payload.Ref `json:"ref"`
+	Count `json:",inline"`
+}
+
+func sortedCounts(counts map[payload.Ref]Count) []DeclaredCount {
+	var sorted []DeclaredCount
+	for _, ref := range slices.SortedFunc(maps.Keys(counts), payload.Ref.Compare) {
+		if scalable(ref.Kind) {
+			sorted = append(sorted, DeclaredCount{ref, counts[ref]})
+		}
+	}
+	return sorted
+}
+
+// setCounts is the inverse of takeDeclaredCounts.
+func (r *Revision) setCounts(objects []*unstructured.Unstructured, counts []DeclaredCount) {
+	if len(counts) == 0 {
+		return
+	}
+	set, scalers := object.NewSet(objects), r.autoscalers(objects, new(object.Errors))
+	for _, c := range counts {
+		if scaler := scalers[c.Ref]; scaler != nil {
+			setBounds(scaler, c.Count)
+		} else if o := set[c.Ref.ID()]; o != nil {
+			object.EnsureMap(o.Object, "spec")["replicas"] = int64(c.Replicas)
+		}
+	}
+}
+
+func setBounds(scaler *unstructured.Unstructured, count Count) {
+	low, high := payload.BoundFields(scaler)
+	if !scalesToZero(scaler) {
+		object.EnsureMap(scaler.Object, "spec")[low] = int64(count.Replicas)
+	}
+	object.EnsureMap(scaler.Object, "spec")[high] = int64(count.MaxReplicas)
 }
 
 // scalable says whether a kind of workload has spec.replicas.

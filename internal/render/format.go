@@ -1,7 +1,7 @@
 package render
 
 // Format is the newest revision format. It names both a Revision's stored form and the rules that it is made by.
-const Format = 3
+const Format = 4
 
 // rules holds all that differs between formats. What a released format makes and renders never changes.
 type rules struct {
@@ -25,6 +25,8 @@ type rules struct {
 	betaHPAs bool
 	// routeLimits refuses steps that would take a route past Gateway API's limits.
 	routeLimits bool
+	// sources accepts images, substitution and charts' renderings, and keeps what a promotion needs.
+	sources bool
 }
 
 func (r *Revision) rules() rules { return rulesOf(r.Format) }
@@ -36,6 +38,6 @@ func rulesOf(format int) rules {
 	return rules{
 		payloadFormat: 2, formatInID: true,
 		hooks: true, sharing: true, liveConfig: true, noSurge: true, scaleToZero: true, routeLimits: true,
-		scaledObjects: format >= 3, betaHPAs: format >= 3,
+		scaledObjects: format >= 3, betaHPAs: format >= 3, sources: format >= 4,
 	}
 }

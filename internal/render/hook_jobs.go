@@ -16,10 +16,9 @@ import (
 )
 
 // prepareHooks leaves out the hooks that never run, and makes one Job of each run that is left.
-func (d *draft) prepareHooks() {
+func (d *draft) prepareHooks(all []*unstructured.Unstructured) (objects []*unstructured.Unstructured) {
 	r := d.revision
-	taken := object.NewSet(r.Objects)
-	var objects []*unstructured.Unstructured
+	taken := object.NewSet(all)
 	addJob := func(job, from *unstructured.Unstructured) {
 		if id := object.CanonicalID(job); taken[id] != nil {
 			d.errs.AddObject(object.CanonicalID(from), "is a hook that runs as %s, and that name is taken", id)
@@ -28,7 +27,7 @@ func (d *draft) prepareHooks() {
 		taken[object.CanonicalID(job)] = job
 		objects = append(objects, job)
 	}
-	for _, given := range r.Objects {
+	for _, given := range all {
 		o := given
 		switch {
 		case leftOut(o):
@@ -44,7 +43,7 @@ func (d *draft) prepareHooks() {
 			addJob(second, given)
 		}
 	}
-	r.Objects = objects
+	return objects
 }
 
 // jobFor returns a Job that runs a hook Pod.

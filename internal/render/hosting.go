@@ -38,7 +38,7 @@ func (r *Revision) hostingSuffix(h Hosting) string {
 
 // Hosting returns what the members of a variant get.
 func (r *Revision) Hosting(variant string) (Hosting, error) {
-	_, suffix, found := strings.Cut(variant, "_")
+	_, suffix, found := strings.Cut(bitsOf(variant), "_")
 	if !found {
 		return Hosting{}, nil
 	}

@@ -34,6 +34,7 @@ func (r *Revision) patchedWithin(
 		objects = append(objects, o.DeepCopy())
 	}
 	r.markCounts(objects)
+	r.setCounts(objects, r.counts)
 	for _, i := range active {
 		unmatched = nil
 		for j, source := range r.Overrides[i].Patches {

@@ -21,6 +21,10 @@ type Rendered struct {
 
 // Render applies a variant's overrides and prepares the result for a member. The result shares no memory with r.
 func (r *Revision) Render(variant string) (*Rendered, error) {
+	r, err := r.viewOf(variant)
+	if err != nil {
+		return nil, err
+	}
 	active, err := r.overridesOf(variant)
 	if err != nil {
 		return nil, err
@@ -44,6 +48,7 @@ func (r *Revision) Render(variant string) (*Rendered, error) {
 // assemble builds a payload from patched objects, which it modifies. Workloads with problems are left out.
 func (r *Revision) assemble(objects []*unstructured.Unstructured, errs *object.Errors) *Rendered {
 	rules := r.rules()
+	r.substitute(objects, errs)
 	if rules.hooks {
 		// A patch may have made more of them.
 		objects = slices.DeleteFunc(objects, leftOut)

@@ -16,7 +16,7 @@ import (
 	"slipway.dev/slipway/internal/payload"
 )
 
-// Revision is an immutable snapshot of what is to run. It holds no replica counts.
+// Revision is an immutable snapshot of what is to run. Its objects hold no replica counts.
 type Revision struct {
 	Format int `json:"format"`
 	// ID covers what the user wrote. It tells one Release's revisions apart; two Releases may share one.
@@ -35,6 +35,17 @@ type Revision struct {
 	Parties []generate.Party `json:"parties,omitempty"`
 	// Defaults are those of the build that made the revision. They are no part of the ID.
 	Defaults generate.PodDefaults `json:"defaults,omitzero"`
+	// Charts is set if some of the objects are a chart's.
+	Charts *Charts `json:"charts,omitempty"`
+	// Substitution is set if each member's name and labels are put into the objects.
+	Substitution *Substitution `json:"substitution,omitempty"`
+	// Declared holds the counts that the manifests had when the revision was first made, for a Release that it is promoted
+	// to. They are no part of the ID.
+	Declared []DeclaredCount `json:"declared,omitempty"`
+
+	// counts and values are set in the view that a variant is rendered from.
+	counts []DeclaredCount
+	values map[string]*string
 
 	// selectors are those of Overrides, compiled: Variant runs for every member in every pass.
 	selectors []labels.Selector
@@ -78,7 +89,7 @@ func Decode(data []byte) (*Revision, error) {
 		return nil, fmt.Errorf("revision %q has format %d, and this build reads 1 to %d", head.ID, head.Format, Format)
 	}
 	var r Revision
-	if err := json.Unmarshal(data, &r); err != nil || slices.Contains(r.Objects, nil) {
+	if err := json.Unmarshal(data, &r); err != nil || slices.Contains(r.Objects, nil) || r.Charts.malformed() {
 		// The decoder's own error quotes the object, which may be a Secret.
 		return nil, fmt.Errorf("revision %q is malformed", head.ID)
 	}
@@ -125,7 +136,9 @@ func (r *Revision) computeID(valueless map[*unstructured.Unstructured]bool) (str
 		Overrides   []canonicalOverride       `json:"overrides,omitempty"`
 		Modes       []Modes                   `json:"modes,omitempty"`
 		Parties     []generate.Party          `json:"parties,omitempty"`
-	}{format, r.Namespace, r.RestartedAt, objects, overrides, r.Modes, r.Parties})
+		Charts      *Charts                   `json:"charts,omitempty"`
+		Substitute  bool                      `json:"substitute,omitempty"`
+	}{format, r.Namespace, r.RestartedAt, objects, overrides, r.Modes, r.Parties, r.Charts.identity(), r.Substitution != nil})
 }
 
 // digest hashes a value's JSON, in which the keys of maps are sorted.

@@ -14,7 +14,7 @@ import (
 	"slipway.dev/slipway/internal/policy"
 )
 
-// Surroundings is what a Release's parties depend on outside the Release.
+// Surroundings is what a revision depends on outside the Release and its objects.
 type Surroundings struct {
 	// Templates are by name, and Gateways by Domain.
 	Templates map[string]*v1alpha1.Template
@@ -25,6 +25,8 @@ type Surroundings struct {
 	Previous *Revision
 	// Stable is the revision that completed last, if there is one. Objects that are written once keep its values.
 	Stable *Revision
+	// Fetched is what the Release's charts, and a Release that it follows, bring beside objects.
+	Fetched Fetched
 }
 
 // Snapshot checks a Release with its objects, inline and from, and splits it into what is to run and the policy of
@@ -67,18 +69,17 @@ func (around Surroundings) snapshot(
 
 	// Every step runs, whatever the ones before it found, so that the user sees all errors at once.
 	d := draft{revision: r, spec: spec, generated: map[payload.Ref]generate.Workload{}}
-	r.Objects = normalize(objects, r.Namespace, &d.errs)
-	if r.rules().hooks {
-		d.prepareHooks()
-	}
+	d.images = slices.Concat(around.Fetched.Images, spec.Images)
+	renderings := d.addObjects(objects, around.Fetched)
 	d.addComponents()
 	d.addParties(around)
-	if len(objects) == len(r.leftOut) && len(spec.Components) == 0 {
+	if len(r.Objects) == 0 && len(objects) <= len(r.leftOut) && len(spec.Components) == 0 {
 		d.errs.AddField("spec", "there is nothing to run: give it manifests, or a component with an image")
 	}
 	sortForApplying(r.Objects)
 	d.counts = r.takeDeclaredCounts(&d.errs)
 	d.addModes(defaults)
+	d.addSources(around, renderings)
 	components := d.components()
 	policy.Validate(release, r.Objects, &d.errs)
 	checkTraffic(spec, r.Objects, components, &d.errs)
@@ -90,6 +91,7 @@ func (around Surroundings) snapshot(
 		return nil, nil, err
 	}
 	r.takeFirstValues(around.Stable, around.Previous)
+	d.keepFirstValues(around, renderings)
 	id, err := r.computeID(r.writtenOnce())
 	if err != nil {
 		return nil, nil, err
@@ -107,7 +109,11 @@ type draft struct {
 	generated map[payload.Ref]generate.Workload
 	// counts are those that the manifests declared.
 	counts map[payload.Ref]Count
-	errs   object.Errors
+	// images are those of a Release that this one follows, and then its own.
+	images []v1alpha1.Image
+	// schedules holds the CronJobs that spec.components lists.
+	schedules map[payload.Ref]generate.Entry
+	errs      object.Errors
 }
 
 // addComponents matches spec.components with the manifests' workloads, and generates the entries that match none.
@@ -115,6 +121,7 @@ func (d *draft) addComponents() {
 	refs := workloadRefs(d.revision.Objects)
 	var unmatched []generate.Entry
 	d.entries, unmatched = matchEntries(d.spec.Components, refs, &d.errs)
+	unmatched = d.matchSchedules(unmatched)
 	var unlisted []string
 	for _, ref := range refs {
 		if e, listed := d.entries[ref]; listed {
@@ -148,6 +155,9 @@ func (d *draft) add(workloads []generate.Workload) {
 	for _, w := range workloads {
 		d.entries[w.Ref] = w.Entry
 		d.generated[w.Ref] = w
+		if w.Party == nil {
+			replaceImages(w.Objects, d.spec.Images)
+		}
 		r.Objects = append(r.Objects, w.Objects...)
 		if w.Party != nil {
 			r.Parties = append(r.Parties, *w.Party)
@@ -188,10 +198,14 @@ func (d *draft) components() []Component {
 	if len(d.errs) == before { // Otherwise each override would report the same problems again.
 		overridden = r.tryOverrides(&d.errs)
 	}
+	var charted []*Rendered
+	if len(d.errs) == before {
+		charted = r.tryRenderings(&d.errs)
+	}
 
 	// A workload that is a single writer in any member must not be split or moved.
 	singleWriter := map[payload.Ref]bool{}
-	for _, rendered := range append([]*Rendered{base}, overridden...) {
+	for _, rendered := range slices.Concat([]*Rendered{base}, overridden, charted) {
 		if rendered != nil {
 			for _, w := range rendered.Payload.Workloads {
 				singleWriter[w.Ref] = singleWriter[w.Ref] || w.SingleWriter
@@ -216,14 +230,20 @@ func (d *draft) components() []Component {
 				break
 			}
 		}
+		checkRenderings(c, e, charted, &d.errs)
 	}
 	resolveAfter(components, d.entries, d.spec.Components, &d.errs)
 	checkCycles(components, d.entries, &d.errs)
 	checkHookOrder(components, d.entries, base.Hooks, &d.errs)
 	if r.rules().routeLimits && len(d.errs) == before {
 		r.checkRoutes(components, &d.errs)
+		for _, wave := range policy.Waves(&v1alpha1.Release{Spec: *d.spec}) {
+			if len(wave.Steps) > 0 && len(d.errs) == before {
+				r.checkRoutes(withSteps(components, wave.Steps), &d.errs)
+			}
+		}
 	}
-	return components
+	return append(d.scheduleComponents(), components...)
 }
 
 func workloadRefs(objects []*unstructured.Unstructured) []payload.Ref {

@@ -30,6 +30,11 @@ func checkTraffic(
 	if slices.ContainsFunc(spec.Rollout.Steps, policy.RoutesTraffic) && !slices.ContainsFunc(components, routed) {
 		errs.AddField("spec.rollout.steps", message)
 	}
+	for i, wave := range spec.Rollout.Waves {
+		if slices.ContainsFunc(wave.Steps, policy.RoutesTraffic) && !slices.ContainsFunc(components, routed) {
+			errs.AddField(object.Index("spec.rollout.waves", i)+".steps", message)
+		}
+	}
 	for i, e := range spec.Components {
 		if !slices.ContainsFunc(e.Rollout.Steps, policy.RoutesTraffic) {
 			continue
@@ -73,6 +78,15 @@ func (r *Revision) checkRoutes(components []Component, errs *object.Errors) {
 			}
 		}
 	}
+}
+
+// withSteps returns the components as they go through a wave that has steps of its own.
+func withSteps(components []Component, steps []v1alpha1.Step) []Component {
+	components = slices.Clone(components)
+	for i := range components {
+		components[i].Rollout.Steps = steps
+	}
+	return components
 }
 
 // steers reports whether a component's steps decide where requests go, as blue-green does without saying so.

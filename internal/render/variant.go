@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/big"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,11 +13,20 @@ import (
 	"slipway.dev/slipway/internal/object"
 )
 
-// A variant's name is a bit set of overrides, then "_" and a bit set for its Hosting, both written in this base.
+// A variant's name is a bit set of overrides, then "_" and a bit set for its Hosting, both written in this base. After
+// those come "+" and the number of its rendering, and "~" and the values that are substituted. Each part may be absent.
 const variantBase = 36
+
+func bitsOf(variant string) string {
+	if i := strings.IndexAny(variant, "+~"); i >= 0 {
+		return variant[:i]
+	}
+	return variant
+}
 
 // Member is what rendering knows of a member.
 type Member struct {
+	Name   string
 	Labels map[string]string
 	Hosting
 }
@@ -30,15 +40,36 @@ func (r *Revision) Variant(m Member) string {
 			set.SetBit(&set, i, 1)
 		}
 	}
-	if set.Sign() == 0 {
-		return r.hostingSuffix(m.Hosting)
+	name := r.hostingSuffix(m.Hosting)
+	if set.Sign() != 0 {
+		name = set.Text(variantBase) + name
 	}
-	return set.Text(variantBase) + r.hostingSuffix(m.Hosting)
+	if m.Foreign {
+		return name
+	}
+	return name + r.renderingSuffix(m) + r.Substitution.suffix(m)
+}
+
+// viewOf returns the revision with the objects of a variant's rendering, and with its values to substitute.
+func (r *Revision) viewOf(variant string) (*Revision, error) {
+	rest, values, substitutes := strings.Cut(variant, "~")
+	view := new(*r)
+	if _, number, found := strings.Cut(rest, "+"); found {
+		i, err := strconv.Atoi(number)
+		if err != nil || r.Charts == nil || i < 0 || i >= len(r.Charts.Renderings) {
+			return nil, ErrNotRendered
+		}
+		view = r.withRendering(&r.Charts.Renderings[i])
+	}
+	if substitutes {
+		view.values = r.Substitution.parse(values)
+	}
+	return view, nil
 }
 
 // overridesOf is the inverse of Variant.
 func (r *Revision) overridesOf(variant string) ([]int, error) {
-	digits, _, _ := strings.Cut(variant, "_")
+	digits, _, _ := strings.Cut(bitsOf(variant), "_")
 	if digits == "" {
 		return nil, nil
 	}

@@ -28,7 +28,7 @@ func (r *run) converge() {
 		r.edit(func(s *spec) {
 			for i := range s.waves {
 				s.waves = slices.Clone(s.waves)
-				s.waves[i].Gates = v1alpha1.Gates{}
+				s.waves[i].Gates, s.waves[i].Steps = v1alpha1.Gates{}, nil
 			}
 			for i := range s.components {
 				s.components[i].steps = nil

@@ -70,7 +70,7 @@ func (j *judge) followDemand(before *ledger.Ledger, id string, c *component) (n 
 		now := m.app(id).wanted()
 		switch {
 		case moving:
-			if was != nil && is != nil && was.FailedOver && !is.FailedOver {
+			if was != nil && is != nil && ((was.FailedOver && !is.FailedOver) || (m.hasLeft && !was.Known && is.Known)) {
 				// One that comes back keeps what it runs, although the others have taken its count.
 				part.most += known
 			}

@@ -256,13 +256,17 @@ func ordered(w *ledger.WorkloadState, hash string) (n int32) {
 // checkSteps refuses more new replicas than the first step whose gates cannot have been passed.
 func (g *gateJudge) checkSteps(at stage, t tally) {
 	c := g.spec.component(at.workload)
-	prefix := "step/" + c.name + "/"
+	prefix, steps := "step/"+c.name+"/", c.steps
 	if at.wave < len(g.spec.waves) {
-		prefix = "step/" + g.spec.waves[at.wave].Name + "/" + c.name + "/"
+		wave := g.spec.waves[at.wave]
+		prefix = "step/" + wave.Name + "/" + c.name + "/"
+		if wave.Steps != nil {
+			steps = wave.Steps
+		}
 	}
 	var allowed int32
 	end, anyReady := g.firstReady[at]
-	for _, step := range c.steps {
+	for _, step := range steps {
 		allowed = max(allowed, portion(*step.Replicas, t.total, math.Ceil))
 		if step.Soak != nil {
 			end = end.Add(step.Soak.Duration)

@@ -36,10 +36,10 @@ func (j *judge) noteJam(before *ledger.Ledger, id string, c *component) {
 	}
 }
 
-// cannotShrink reports whether a StatefulSet is above its share, with a ready last pod and an earlier one that fails.
+// cannotShrink reports whether a StatefulSet has a ready last pod and an earlier one that fails.
 func (j *judge) cannotShrink(s site) bool {
 	a, w := s.m.app(s.workload), s.in(j.hub.ledger)
-	if a == nil || w == nil || a.count(anyPod) <= w.Share {
+	if a == nil || w == nil || a.count(anyPod) == 0 {
 		return false
 	}
 	pods := a.sets[0].pods

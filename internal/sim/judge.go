@@ -183,6 +183,9 @@ func (j *judge) measure(before *ledger.Ledger, id string, c *component) limit {
 	}
 	if extra {
 		l.extra = max(l.extra, kept, largestStep(j.hub.ledger.Attempt.Rules[id].Steps, total))
+		for _, wave := range j.hub.ledger.Attempt.Waves {
+			l.extra = max(l.extra, largestStep(wave.Steps, total))
+		}
 	}
 	if !c.kind.unit() {
 		l.ceiling = total + surge + l.extra

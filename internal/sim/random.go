@@ -31,6 +31,8 @@ type author struct {
 	images int
 	// written holds the specs so far, so that one can be applied again.
 	written []*spec
+	// waveSteps lets waves have steps of their own.
+	waveSteps bool
 }
 
 func (a *author) spec() *spec {
@@ -118,7 +120,13 @@ func (a *author) gates() (g v1alpha1.Gates) {
 func (a *author) rollout(s *spec) {
 	s.waves = nil
 	for _, name := range pick(a.world, nil, []string{"first"}, []string{"first", "second"}) {
-		s.waves = append(s.waves, wave(name, a.gates()))
+		w := wave(name, a.gates())
+		if a.waveSteps && a.chance(60) {
+			var c component
+			a.steps(&c)
+			w.Steps = append([]v1alpha1.Step{}, c.steps...)
+		}
+		s.waves = append(s.waves, w)
 	}
 	s.order = pick(a.world, v1alpha1.OrderForward, v1alpha1.OrderForward, v1alpha1.OrderReverse, v1alpha1.OrderNone)
 	s.onFailure = pick(a.world, v1alpha1.FailureRollback, v1alpha1.FailureRollback, v1alpha1.FailurePause)

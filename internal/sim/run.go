@@ -15,6 +15,9 @@ const stepsPerRun = 500
 // Seeds from firstSingle on give dense runs of one component, and those from firstDense on dense runs of several.
 const firstSingle, firstDense = 1_000_000_000, 2_000_000_000
 
+// From firstWaveSteps on, every fourth seed gives waves steps of their own. The rare seeds below keep their runs.
+const firstWaveSteps = 500_000
+
 // Run simulates the life of one Release. A seed always gives the same run. It returns the first *Violation, if there
 // is one, and describes all that happens on transcript, unless that is nil.
 func Run(seed uint64, transcript io.Writer) (err error) {
@@ -26,7 +29,7 @@ func Run(seed uint64, transcript io.Writer) (err error) {
 			err = &Violation{Check: "panic", Message: fmt.Sprintf("%v\n%s", cause, debug.Stack())}
 		}
 	}()
-	r := &run{author: author{world: w}}
+	r := &run{author: author{world: w, waveSteps: seed >= firstWaveSteps && !w.dense && seed/4%4 == 0}}
 	r.setUp()
 	for range stepsPerRun {
 		if w.violation == nil {

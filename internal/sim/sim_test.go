@@ -57,6 +57,15 @@ func TestRareSeeds(t *testing.T) {
 	}
 }
 
+func TestSeedsWhoseWavesHaveSteps(t *testing.T) {
+	for i := range uint64(100) {
+		n := firstWaveSteps + i/4*16 + i%4
+		if err := Run(n, nil); err != nil {
+			t.Errorf("seed %d: %v", n, err)
+		}
+	}
+}
+
 // search runs the seeds on all cores, and returns those that fail.
 func search(checks *regexp.Regexp) (failed []uint64) {
 	var (

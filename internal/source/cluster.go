@@ -14,18 +14,13 @@ import (
 	"slipway.dev/slipway/internal/manifest"
 )
 
-const (
-	kindSecret    = "Secret"
-	kindConfigMap = "ConfigMap"
-)
-
 // Ref returns the object on the hub that an entry names. The kind is empty unless it names exactly one.
 func Ref(from v1alpha1.ManifestSource) (kind, name string) {
 	switch {
 	case from.Secret != nil && from.ConfigMap == nil:
-		return kindSecret, from.Secret.Name
+		return v1alpha1.SourceSecret, from.Secret.Name
 	case from.ConfigMap != nil && from.Secret == nil:
-		return kindConfigMap, from.ConfigMap.Name
+		return v1alpha1.SourceConfigMap, from.ConfigMap.Name
 	}
 	return "", ""
 }
@@ -41,7 +36,7 @@ type Cluster struct {
 func (c Cluster) Fetch(ctx context.Context, namespace string, from v1alpha1.ManifestSource) (Artifact, error) {
 	kind, name := Ref(from)
 	if name == "" {
-		return Artifact{}, invalidf("want either a ConfigMap, or a Secret of type %s", v1alpha1.ManifestsSecretType)
+		return Artifact{}, Invalidf("want either a ConfigMap, or a Secret of type %s", v1alpha1.ManifestsSecretType)
 	}
 	if c.Timeout > 0 {
 		var cancel context.CancelFunc
@@ -52,7 +47,7 @@ func (c Cluster) Fetch(ctx context.Context, namespace string, from v1alpha1.Mani
 		err := c.Reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, into)
 		switch {
 		case apierrors.IsNotFound(err):
-			return invalidf("there is no %s %s", kind, name)
+			return Invalidf("there is no %s %s", kind, name)
 		case err != nil:
 			return fmt.Errorf("reading the %s %s: %w", kind, name, err)
 		}
@@ -65,7 +60,7 @@ func fromManifest(o manifest.Object) (Artifact, error) {
 	return load(o.GetKind(), o.GetName(), func(into client.Object) error {
 		if runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, into) != nil {
 			// The converter's error may quote a value.
-			return invalidf("the %s %s is malformed", o.GetKind(), o.GetName())
+			return Invalidf("the %s %s is malformed", o.GetKind(), o.GetName())
 		}
 		return nil
 	})
@@ -74,7 +69,7 @@ func fromManifest(o manifest.Object) (Artifact, error) {
 // load returns the content of the Secret or ConfigMap that decode fills in.
 func load(kind, name string, decode func(into client.Object) error) (Artifact, error) {
 	artifact := Artifact{Name: kind + " " + name}
-	if kind == kindConfigMap {
+	if kind == v1alpha1.SourceConfigMap {
 		var configMap corev1.ConfigMap
 		if err := decode(&configMap); err != nil {
 			return Artifact{}, err
@@ -88,7 +83,7 @@ func load(kind, name string, decode func(into client.Object) error) (Artifact, e
 	}
 	// Otherwise the right to write a Release would be a way to read any Secret in its namespace.
 	if secret.Type != v1alpha1.ManifestsSecretType {
-		return Artifact{}, invalidf("the Secret %s is not of type %s", name, v1alpha1.ManifestsSecretType)
+		return Artifact{}, Invalidf("the Secret %s is not of type %s", name, v1alpha1.ManifestsSecretType)
 	}
 	artifact.Files = manifest.Data(secret.Data, secret.StringData)
 	return artifact, nil

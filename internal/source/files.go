@@ -46,7 +46,7 @@ func ReadFiles(paths []string, stdin io.Reader) (*manifest.Set, error) {
 // ReadFleet reads a file of Members and Domains.
 func ReadFleet(path string) ([]v1alpha1.Member, []v1alpha1.Domain, error) {
 	var dec manifest.Decoder
-	data, ok := readFile(&dec, path)
+	data, ok := readFile(localDisk{}, &dec, path)
 	if !ok {
 		return nil, nil, dec.Err()
 	}
@@ -103,10 +103,10 @@ func (r *fileReader) readPath(path string) {
 			r.dec.Addf(inFile(path), "the directory has no .yaml, .yml or .json files")
 		}
 	case !info.Mode().IsRegular():
-		if data, ok := readFile(r.dec, path); ok {
+		if data, ok := readFile(localDisk{}, r.dec, path); ok {
 			r.addPiped(path, data)
 		}
-	case isKustomization(filepath.Base(path)):
+	case IsKustomization(filepath.Base(path)):
 		r.readDirectory(filepath.Dir(path))
 	default:
 		r.readManifests(path)
@@ -118,9 +118,9 @@ func (r *fileReader) readDirectory(dir string) {
 		r.found++
 		return
 	}
-	if len(kustomizationsIn(dir)) > 0 {
+	if len(kustomizationsIn(localDisk{}, dir)) > 0 {
 		r.found++
-		addKustomization(r.builder, dir)
+		addKustomization(localDisk{}, r.builder, dir)
 		return
 	}
 	entries, err := os.ReadDir(dir)
@@ -138,7 +138,7 @@ func (r *fileReader) readDirectory(dir string) {
 			r.skipped = append(r.skipped, path)
 		case err == nil && info.IsDir():
 			r.readDirectory(path)
-		case !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+		case !IsManifestFile(path):
 			r.skipped = append(r.skipped, path)
 		case err == nil && !info.Mode().IsRegular():
 			r.dec.Addf(inFile(path), "not a regular file")
@@ -148,37 +148,31 @@ func (r *fileReader) readDirectory(dir string) {
 	}
 }
 
+// IsManifestFile reports whether a file in a folder is read, by its name.
+func IsManifestFile(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+}
+
 func (r *fileReader) readManifests(path string) {
 	r.found++
 	if !r.firstVisit(path) {
 		return
 	}
-	if data, ok := readFile(r.dec, path); ok {
+	if data, ok := readFile(localDisk{}, r.dec, path); ok {
 		r.builder.Add(path, data)
 	}
 }
 
 func (r *fileReader) firstVisit(path string) bool {
-	path = realPath(path)
+	path = localDisk{}.Real(path)
 	seen := r.visited[path]
 	r.visited[path] = true
 	return !seen
 }
 
-// realPath resolves a path as far as it can. One that leads nowhere is reported when it is opened.
-func realPath(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
 // readFile reads no more of a file than the decoder's limit allows.
-func readFile(dec *manifest.Decoder, path string) ([]byte, bool) {
-	f, err := os.Open(path)
+func readFile(d disk, dec *manifest.Decoder, path string) ([]byte, bool) {
+	f, err := d.Open(path)
 	if err != nil {
 		reportUnreadable(dec, path, err)
 		return nil, false

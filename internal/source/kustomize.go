@@ -3,10 +3,10 @@ package source
 import (
 	"encoding/json"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"testing/fstest"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -18,26 +18,57 @@ import (
 	"slipway.dev/slipway/internal/manifest"
 )
 
-func isKustomization(name string) bool {
+// IsKustomization reports whether a file of this name makes its folder a kustomization.
+func IsKustomization(name string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), name)
 }
 
-func kustomizationsIn(dir string) []string {
+func kustomizationsIn(d disk, dir string) []string {
 	var found []string
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Mode().IsRegular() {
+		if info, err := d.Stat(filepath.Join(dir, name)); err == nil && info.Mode().IsRegular() {
 			found = append(found, filepath.Join(dir, name))
 		}
 	}
 	return found
 }
 
+// Kustomize builds some folders of a repository, and returns each one's objects as JSON. It reads nothing but those files.
+// The error is manifest.Errors.
+func Kustomize(files map[string][]byte, dirs []string) (map[string][]byte, error) {
+	d, built := memoryDisk{files: fstest.MapFS{}}, map[string][]byte{}
+	for name, data := range files {
+		d.files[name] = &fstest.MapFile{Data: data}
+	}
+	for _, dir := range dirs {
+		builder := manifest.NewBuilder()
+		addKustomization(d, builder, dir)
+		set, err := builder.Set()
+		switch {
+		case err != nil:
+			return nil, err
+		case set.Release != nil || len(set.Templates) > 0:
+			return nil, manifest.Errors{{Position: inFile(dir), Message: "a Release or a Template belongs on the hub, not among the manifests"}}
+		case len(set.Objects) == 0:
+			return nil, manifest.Errors{{Position: inFile(dir), Message: "the kustomization gives no objects"}}
+		}
+		for _, o := range set.Objects {
+			line, err := o.MarshalJSON()
+			if err != nil {
+				return nil, err
+			}
+			built[dir] = append(built[dir], line...)
+		}
+	}
+	return built, nil
+}
+
 // addKustomization builds a kustomization directory, once a scan has found it local and within the limits.
-func addKustomization(builder *manifest.Builder, dir string) {
+func addKustomization(d disk, builder *manifest.Builder, dir string) {
 	dec := builder.Decoder()
 	// The scan counts on a copy of the decoder, or the files and the build's output would both use up the limits.
 	scratch, before := *dec, dec.Len()
-	scan := kustomizeScan{dec: &scratch, texts: map[string][]byte{}, resources: map[string][]scannedResource{}}
+	scan := kustomizeScan{disk: d, dec: &scratch, texts: map[string][]byte{}, resources: map[string][]scannedResource{}}
 	root := scan.directory(dir)
 	dec.Report = scratch.Report
 	if dec.Len() > before || dec.Stopped() {
@@ -46,7 +77,7 @@ func addKustomization(builder *manifest.Builder, dir string) {
 
 	at := manifest.Position{File: root.File, Line: 1}
 	keepOrigins := scan.askForOrigins(root)
-	built, err := runKustomize(dir, scannedFiles{filesys.MakeFsOnDisk(), scan.texts})
+	built, err := runKustomize(d.Real(dir), scannedFiles{d.forKustomize(), d, scan.texts})
 	if err != nil {
 		dec.Addf(at, "kustomize: %s", explainBuild(err, scan.hasSecrets))
 		return
@@ -72,14 +103,14 @@ func resourceYAML(res *resource.Resource, keepOrigin bool) ([]byte, error) {
 	return res.AsYAML()
 }
 
+// runKustomize needs a real path. A relative one such as github.com/a/b would be taken for a repository.
 func runKustomize(dir string, files filesys.FileSystem) (built resmap.ResMap, err error) {
 	defer func() {
 		if recover() != nil { // Kustomize panics on some malformed patches and schemas.
 			err = errors.New("the build failed on a malformed patch, replacement or schema")
 		}
 	}()
-	// A relative path such as github.com/a/b would be taken for a repository.
-	return krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, realPath(dir))
+	return krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, dir)
 }
 
 // explainBuild returns the innermost of kustomize's nested errors. They quote patches, literals and whole
@@ -106,11 +137,12 @@ func explainBuild(err error, hasSecrets bool) string {
 // scannedFiles serves kustomize the files that the scan has decoded, and the rest from disk.
 type scannedFiles struct {
 	filesys.FileSystem
+	disk  disk
 	texts map[string][]byte
 }
 
 func (s scannedFiles) ReadFile(path string) ([]byte, error) {
-	if text, ok := s.texts[realPath(path)]; ok {
+	if text, ok := s.texts[s.disk.Real(path)]; ok {
 		return text, nil
 	}
 	return s.FileSystem.ReadFile(path)
@@ -125,7 +157,7 @@ func (s *kustomizeScan) askForOrigins(root manifest.Document) bool {
 	}
 	fields["buildMetadata"] = append(options, types.OriginAnnotations)
 	if text, err := json.Marshal(fields); err == nil {
-		s.texts[realPath(root.File)] = text
+		s.texts[s.disk.Real(root.File)] = text
 	}
 	return false
 }
@@ -140,7 +172,7 @@ func (s *kustomizeScan) origin(dir string, res *resource.Resource, fallback mani
 	}
 	best.doc.File = filepath.Join(dir, origin.Path+origin.ConfiguredIn)
 	kind, name := res.GetKind(), res.GetName()
-	for _, candidate := range s.resources[realPath(best.doc.File)] {
+	for _, candidate := range s.resources[s.disk.Real(best.doc.File)] {
 		if candidate.kind == kind && strings.Contains(name, candidate.name) && len(candidate.name) > len(best.name) {
 			best = candidate
 		}

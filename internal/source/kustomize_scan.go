@@ -23,7 +23,8 @@ const maxKustomizeObjects = 2_000
 // kustomizeScan walks a kustomization before kustomize does. Kustomize has no switch against fetching URLs and
 // running git, no limits, and no lines in its errors; the scan supplies all three.
 type kustomizeScan struct {
-	dec *manifest.Decoder
+	disk disk
+	dec  *manifest.Decoder
 	// texts and resources are keyed by real path.
 	texts     map[string][]byte
 	resources map[string][]scannedResource
@@ -45,7 +46,7 @@ var remotePattern = regexp.MustCompile(`(?i)^(git::|[a-z][a-z0-9+.-]*://|https?:
 
 // directory scans a kustomization, and returns its document.
 func (s *kustomizeScan) directory(dir string) manifest.Document {
-	files := kustomizationsIn(dir)
+	files := kustomizationsIn(s.disk, dir)
 	if len(files) != 1 {
 		s.dec.Addf(inFile(dir), "the directory must have one kustomization file, and has %d", len(files))
 		return manifest.Document{}
@@ -69,7 +70,7 @@ func (s *kustomizeScan) directory(dir string) manifest.Document {
 	if s.dec.Len() > before || !s.countEntry(d.At()) {
 		return d
 	}
-	s.ancestors = append(s.ancestors, realPath(dir))
+	s.ancestors = append(s.ancestors, s.disk.Real(dir))
 	s.references(dir, d)
 	s.ancestors = s.ancestors[:len(s.ancestors)-1]
 	return d
@@ -130,11 +131,15 @@ func (s *kustomizeScan) localPath(dir string, entry manifest.Document) (string, 
 	if !filepath.IsAbs(name) {
 		path = filepath.Join(dir, name)
 		// Kustomize resolves the directory's links before it follows "..".
-		if physical := filepath.Join(realPath(dir), name); realPath(physical) != realPath(path) {
+		if physical := filepath.Join(s.disk.Real(dir), name); s.disk.Real(physical) != s.disk.Real(path) {
 			path = physical
 		}
 	}
-	info, err := os.Stat(path)
+	if s.disk.Leaves(path) {
+		s.dec.Addf(entry.At(), "this entry leaves the repository")
+		return "", nil
+	}
+	info, err := s.disk.Stat(path)
 	if err != nil || !info.IsDir() && !info.Mode().IsRegular() {
 		s.dec.Addf(entry.At(), "this entry names no file or directory that can be read")
 		return "", nil
@@ -146,14 +151,14 @@ func (s *kustomizeScan) resource(dir string, entry manifest.Document) {
 	path, info := s.localPath(dir, entry)
 	switch {
 	case info == nil || s.dec.Stopped():
-	case info.IsDir() && slices.Contains(s.ancestors, realPath(path)):
+	case info.IsDir() && slices.Contains(s.ancestors, s.disk.Real(path)):
 		s.dec.Addf(entry.At(), "the kustomization in %s includes itself", path)
 	case info.IsDir():
 		s.directory(path)
 	default:
-		delete(s.resources, realPath(path))
+		delete(s.resources, s.disk.Real(path))
 		for d := range s.parse(path) {
-			s.record(realPath(path), d)
+			s.record(s.disk.Real(path), d)
 		}
 	}
 }
@@ -243,7 +248,7 @@ func (s *kustomizeScan) countData(dir string, entry manifest.Document) {
 
 func (s *kustomizeScan) parse(path string) iter.Seq[manifest.Document] {
 	return func(yield func(manifest.Document) bool) {
-		data, ok := readFile(s.dec, path)
+		data, ok := readFile(s.disk, s.dec, path)
 		if !ok {
 			return
 		}
@@ -251,7 +256,7 @@ func (s *kustomizeScan) parse(path string) iter.Seq[manifest.Document] {
 		if !ok {
 			return
 		}
-		s.texts[realPath(path)] = text
+		s.texts[s.disk.Real(path)] = text
 		s.hasSecrets = s.hasSecrets || bytes.Contains(text, []byte("Secret"))
 		s.dec.Documents(path, text)(yield)
 	}

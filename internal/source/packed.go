@@ -28,7 +28,7 @@ func IsPacked(release string, from v1alpha1.ManifestSource) bool {
 	kind, name := Ref(from)
 	suffix, found := strings.CutPrefix(name, release+"-")
 	hash, err := hex.DecodeString(suffix)
-	return kind == kindSecret && found && err == nil && len(hash) == packedHashBytes
+	return kind == v1alpha1.SourceSecret && found && err == nil && len(hash) == packedHashBytes
 }
 
 // Pinned reports whether a Release's manifests can change only with its spec: each is inline, or packed.

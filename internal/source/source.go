@@ -23,8 +23,7 @@ type Artifact struct {
 // Fetcher returns the content of an entry in a Release's spec.manifests.from. A fault that only the user can fix is
 // an *InvalidError, and any other error may pass.
 //
-// The hub calls it between planning passes, so it must answer quickly. For a remote source, that means serving what
-// a controller has fetched beforehand.
+// The hub calls it in a planning pass, so it must answer quickly. A remote source is served from a bundle.
 type Fetcher interface {
 	Fetch(ctx context.Context, namespace string, from v1alpha1.ManifestSource) (Artifact, error)
 }
@@ -35,7 +34,8 @@ type InvalidError struct{ Err error }
 func (e *InvalidError) Error() string { return e.Err.Error() }
 func (e *InvalidError) Unwrap() error { return e.Err }
 
-func invalidf(format string, args ...any) error { return &InvalidError{fmt.Errorf(format, args...)} }
+// Invalidf returns an *InvalidError.
+func Invalidf(format string, args ...any) error { return &InvalidError{fmt.Errorf(format, args...)} }
 
 // Read returns the manifests that a Release holds or names. An *InvalidError wraps either an *object.Error that names
 // the entry at fault, or manifest.Errors.
@@ -57,7 +57,7 @@ func ReadAdmitted(
 		}
 		artifact, err := fetcher.Fetch(ctx, r.Namespace, from)
 		if err != nil {
-			return nil, inEntry(i, err)
+			return nil, InEntry(i, err)
 		}
 		loader.AddData(artifact.Name, artifact.Files)
 	}
@@ -83,7 +83,7 @@ func Unpack(set *manifest.Set) error {
 		}
 		artifact, err := fromManifest(set.Objects[at])
 		if err != nil {
-			return inEntry(i, err)
+			return InEntry(i, err)
 		}
 		loader.AddData(artifact.Name, artifact.Files)
 		set.Objects = slices.Delete(set.Objects, at, at+1)
@@ -97,8 +97,8 @@ func Unpack(set *manifest.Set) error {
 	return nil
 }
 
-// inEntry says which entry of spec.manifests.from an error is about.
-func inEntry(i int, err error) error {
+// InEntry says which entry of spec.manifests.from an error is about.
+func InEntry(i int, err error) error {
 	located := &object.Error{Field: object.Index("spec.manifests.from", i), Err: err}
 	if invalid, ok := errors.AsType[*InvalidError](err); ok {
 		located.Err = invalid.Err

@@ -100,6 +100,9 @@ func chooseStable(cells []Cell, current Cell, final, step string) Cell {
 		switch serves := c.Capacity() > 0; {
 		case c.TemplateHash == "", c.Hash == step && !serves:
 			return 0
+		case c.Ordered == 0 && c != current:
+			// Its pods are about to go, however many are ready.
+			return 0
 		case !serves:
 			return 1
 		case c.Hash == step:

@@ -52,7 +52,7 @@ func newTimeline(status v1alpha1.ReleaseStatus, stored release.State, now time.T
 		c.Note = "Steps in wave " + a.Wave
 	}
 	for _, component := range status.Components {
-		if steps := a.Rules[component.Workload].Steps; len(steps) > 0 {
+		if steps := a.RulesNow(component.Workload).Steps; len(steps) > 0 {
 			c.Tracks = append(c.Tracks, stepTrack(component, steps, a, now))
 		}
 	}
@@ -69,6 +69,7 @@ func nextTimeline(status v1alpha1.ReleaseStatus, spec *release.Spec) timeline {
 		for _, wave := range spec.Waves {
 			t.Stages = append(t.Stages, stage{
 				Name:  wave.Name,
+				Size:  ownSteps(wave),
 				Gates: gateWords(wave.Gates, time.Time{}, time.Time{}),
 				State: badge{toneIdle, "Ahead"},
 			})
@@ -79,12 +80,20 @@ func nextTimeline(status v1alpha1.ReleaseStatus, spec *release.Spec) timeline {
 		i := slices.IndexFunc(spec.Policies, func(p release.Policy) bool {
 			return p.Ref.String() == component.Workload
 		})
-		if i >= 0 && len(spec.Policies[i].Rollout.Steps) > 0 && !strings.HasPrefix(component.Workload, "Job/") {
+		if i >= 0 && len(spec.Policies[i].Rollout.Steps) > 0 && !strings.HasSuffix(spec.Policies[i].Ref.Kind, "Job") {
 			notStarted := &ledger.Attempt{Waves: []v1alpha1.Wave{{}}}
 			c.Tracks = append(c.Tracks, stepTrack(component, spec.Policies[i].Rollout.Steps, notStarted, time.Time{}))
 		}
 	}
 	return c
+}
+
+// ownSteps says what a wave has in place of the components' steps, if anything.
+func ownSteps(wave v1alpha1.Wave) string {
+	if wave.Steps == nil {
+		return ""
+	}
+	return humanize.Plural(len(wave.Steps), "step") + " of its own"
 }
 
 // waveTrack lists the waves in the order in which the attempt takes them.

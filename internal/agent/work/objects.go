@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/agent/apply"
 	"slipway.dev/slipway/internal/object"
 	"slipway.dev/slipway/internal/payload"
@@ -46,11 +47,20 @@ func itemsOf(objects []wanted) []apply.Item {
 	return items
 }
 
+// omits reports whether an object is a CronJob that another member schedules.
+func omits(order *v1alpha1.WorkSpec, item apply.Item) bool {
+	return len(order.Omit) > 0 && kindOf(item) == object.KindCronJob &&
+		slices.Contains(order.Omit, payload.Ref{Kind: item.Kind, Namespace: item.Namespace, Name: item.Name}.String())
+}
+
 // wantedObjects returns the objects of the order's payload, and the config and autoscalers that its workloads need.
 func wantedObjects(order workload.Order, from *payload.Payload) []wanted {
 	var objects []wanted
 	for _, given := range from.Objects {
 		o := want(given.Manifest)
+		if omits(order.WorkSpec, o.item) {
+			continue
+		}
 		o.consumers, o.reload, o.item.Keep = given.Consumers, given.Reload, given.Keep || object.IsKept(given.Manifest)
 		objects = append(objects, o)
 	}

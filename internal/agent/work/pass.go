@@ -131,6 +131,11 @@ func (p *pass) run(ctx context.Context) error {
 	}
 
 	in := p.scope(rightsOf(p.work, r.conn.Terms, p.record.Parties, p.record.Confined))
+	// Another member waits for this, so it does not wait for the payload to be taken.
+	err = p.inventory(in).discard(ctx, false, func(item apply.Item) bool { return omits(order.WorkSpec, item) })
+	if err != nil {
+		return err
+	}
 	from := r.payloads[order.Payload]
 	p.notes.brought = append(definedKinds(from), aggregatedKinds(from)...)
 	objects := wantedObjects(order, from)

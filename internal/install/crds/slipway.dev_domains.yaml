@@ -259,6 +259,17 @@ spec:
                 - Own
                 - Partner
                 type: string
+              sources:
+                description: |-
+                  Sources are the URL prefixes that its Releases may fetch from under access Namespace, redirects and dependencies
+                  included. Left out: none.
+                items:
+                  maxLength: 2048
+                  pattern: ^(https?|oci|ssh)://[^/?#]+(/[^?#]*)?$
+                  type: string
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: set
             type: object
             x-kubernetes-validations:
             - message: a partner sets its own quota, in its own cluster

@@ -35,8 +35,8 @@ spec:
       openAPIV3Schema:
         description: |-
           Work holds the orders for one Release in one member, and the report on them. The hub writes the spec
-          and the member's agent the status. Two other uses have names without a dot: `domain-<name>` sets up a Domain's
-          namespace, and `proposal-<payload>` asks the member's owner for consent. It is the protocol between Slipway's own
+          and the member's agent the status. Three other uses have names without a dot: `domain-<name>` sets up a Domain's
+          namespace, `proposal-<payload>` asks the member's owner for consent, and `lookup-<id>` reads objects for a chart. It is the protocol between Slipway's own
           programs: users need not touch it, and deleting one removes nothing.
         properties:
           apiVersion:
@@ -68,6 +68,7 @@ spec:
                 - Keep
                 - Propose
                 - SetUp
+                - LookUp
                 type: string
               adopt:
                 description: Adopt takes over objects that exist and belong to no
@@ -395,6 +396,65 @@ spec:
                 description: Leaving marks an order to run that empties the member,
                   and is followed by one to remove the Release.
                 type: boolean
+              lookup:
+                description: Lookup says which objects to read.
+                properties:
+                  helmRelease:
+                    description: HelmRelease names a Helm release whose record is
+                      read too.
+                    properties:
+                      name:
+                        description: Name is its name.
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                      namespace:
+                        description: 'Namespace is its namespace. Default: that of
+                          the Release which names it.'
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  key:
+                    description: Key is the public key that the answer is sealed with.
+                    format: byte
+                    type: string
+                  objects:
+                    description: Objects are those to read. One without a name stands
+                      for all of its kind.
+                    items:
+                      description: ObjectQuery holds the arguments of a chart's `lookup`.
+                      properties:
+                        apiVersion:
+                          type: string
+                        kind:
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                      required:
+                      - apiVersion
+                      - kind
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  work:
+                    description: Work is the name of the Release's own Work.
+                    type: string
+                required:
+                - key
+                - work
+                type: object
+              omit:
+                description: Omit names the CronJobs of the payload that other members
+                  schedule, as CronJob/<namespace>/<name>.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               order:
                 description: Order numbers the orders to this member. Within an epoch,
                   an agent refuses a lower number than the last.
@@ -713,8 +773,9 @@ spec:
                 minimum: 0
                 type: integer
               level:
-                description: Level says which fields of an order the agent knows.
-                  It is 0 if that passes over hold, surge, guard and disruptions.
+                description: |-
+                  Level says which fields of an order the agent knows. It is 0 if that passes over hold, surge, guard and disruptions,
+                  and 1 if it passes over omit.
                 format: int32
                 minimum: 0
                 type: integer
@@ -762,6 +823,11 @@ spec:
                 format: int64
                 minimum: 0
                 type: integer
+              sealed:
+                description: Sealed answers a lookup. Only the process that asked
+                  can open it.
+                format: byte
+                type: string
             type: object
         required:
         - spec

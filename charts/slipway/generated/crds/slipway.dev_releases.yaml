@@ -117,7 +117,7 @@ spec:
               components:
                 description: |-
                   Components tune single workloads, or describe ones that have no manifest. Every workload in the
-                  manifests is a component, listed here or not.
+                  manifests is a component, listed here or not. A CronJob is one if it is listed.
                 items:
                   description: Component tunes one workload. Placement, budget and
                     rollout override the Release's, field by field.
@@ -4530,6 +4530,7 @@ spec:
                           - StatefulSet
                           - DaemonSet
                           - Job
+                          - CronJob
                           type: string
                         name:
                           description: 'Name is the workload''s name. Default: the
@@ -8391,25 +8392,204 @@ spec:
                 - Delete
                 - Keep
                 type: string
+              dependsOn:
+                description: DependsOn names Releases that must be ready in a member
+                  before this one first goes there.
+                items:
+                  description: ReleaseReference names a Release.
+                  properties:
+                    name:
+                      description: Name is its name.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    namespace:
+                      description: 'Namespace is its namespace. Default: that of the
+                        Release which names it.'
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
+              images:
+                description: Images replace images in the manifests, before any patch.
+                items:
+                  description: Image replaces an image wherever the manifests name
+                    it, as in a kustomization.
+                  properties:
+                    digest:
+                      description: Digest replaces the digest, and drops a tag unless
+                        one is given too.
+                      maxLength: 256
+                      pattern: ^[a-z0-9]+:[a-f0-9]{32,}$
+                      type: string
+                    name:
+                      description: Name is the image as the manifests have it, without
+                        tag or digest.
+                      maxLength: 512
+                      pattern: ^([^\s@/]+/)*[^\s@/:]+$
+                      type: string
+                    newName:
+                      description: NewName replaces the name.
+                      maxLength: 512
+                      pattern: ^([^\s@/]+/)*[^\s@/:]+$
+                      type: string
+                    newTag:
+                      description: NewTag replaces the tag, and drops a digest unless
+                        one is given too.
+                      pattern: ^\w[-.\w]{0,127}$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set newName, newTag or digest
+                    rule: has(self.newName) || has(self.newTag) || has(self.digest)
+                maxItems: 256
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               input:
                 description: Input is text for the parties, who get it as the variable
                   INPUT_CONFIG.
                 maxLength: 131000
                 type: string
               manifests:
-                description: Manifests are the application's own objects. They are
-                  never templated.
+                description: Manifests are the application's own objects.
                 properties:
                   from:
-                    description: |-
-                      From names Secrets and ConfigMaps in the Release's namespace. Each of their keys holds YAML or JSON,
-                      gzipped if the key ends in `.gz`.
+                    description: From lists the sources of the other objects.
                     items:
-                      description: ManifestSource is one Secret or one ConfigMap.
+                      description: ManifestSource is one source of objects.
                       properties:
+                        chart:
+                          description: Chart is a Helm chart.
+                          properties:
+                            interval:
+                              description: 'Interval is how often the hub looks for
+                                a change, at least 1s. Default: 1m.'
+                              pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                              type: string
+                            name:
+                              description: Name is the chart's name.
+                              maxLength: 253
+                              pattern: ^[A-Za-z0-9][-_.A-Za-z0-9]*$
+                              type: string
+                            packed:
+                              description: Packed names Secrets of type slipway.dev/manifests
+                                whose keys chart.tgz, joined, are the chart's archive.
+                              items:
+                                description: LocalReference names an object in a namespace
+                                  that the context fixes.
+                                properties:
+                                  name:
+                                    description: Name is the object's name.
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 32
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            plainHTTP:
+                              description: PlainHTTP reaches a registry without TLS.
+                                One on loopback needs no such leave.
+                              type: boolean
+                            releaseName:
+                              description: 'ReleaseName is the chart''s .Release.Name.
+                                Default: the Release''s name.'
+                              maxLength: 53
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                            repository:
+                              description: Repository is the URL of a chart repository,
+                                or oci:// and the place in a registry that the chart
+                                is under.
+                              maxLength: 2048
+                              pattern: ^(https?|oci)://[^@/]+(/.*)?$
+                              type: string
+                            secret:
+                              description: |-
+                                Secret holds credentials or a CA: username and password, bearerToken, .dockerconfigjson, ca.crt, tls.crt and tls.key
+                                or, for SSH, identity and known_hosts.
+                              properties:
+                                name:
+                                  description: Name is the object's name.
+                                  maxLength: 253
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            values:
+                              description: Values are merged over those. All who may
+                                read the Release see them.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            valuesFrom:
+                              description: ValuesFrom are merged over the chart's
+                                own values, in order.
+                              items:
+                                description: ValuesSource is a Secret or a ConfigMap
+                                  in the Release's namespace, with values under the
+                                  key values.yaml.
+                                properties:
+                                  configMap:
+                                    description: ConfigMap suits values that are not
+                                      secret.
+                                    properties:
+                                      name:
+                                        description: Name is the object's name.
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                  secret:
+                                    description: Secret holds values that are hidden
+                                      in statuses and diffs.
+                                    properties:
+                                      name:
+                                        description: Name is the object's name.
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                type: object
+                                x-kubernetes-validations:
+                                - message: set either secret or configMap
+                                  rule: has(self.secret) != has(self.configMap)
+                              maxItems: 32
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            version:
+                              description: |-
+                                Version is a version, or a range such as 1.4.x, of which the highest is taken. Default: the highest that is no
+                                pre-release.
+                              maxLength: 256
+                              type: string
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set either repository or packed
+                            rule: has(self.repository) != has(self.packed)
+                          - message: repository and name go together
+                            rule: has(self.name) == has(self.repository)
+                          - message: a packed chart has no version or interval
+                            rule: '!has(self.packed) || !(has(self.version) || has(self.interval))'
                         configMap:
-                          description: ConfigMap suits manifests that hold nothing
-                            secret.
+                          description: ConfigMap is like Secret, and suits manifests
+                            that hold nothing secret.
                           properties:
                             name:
                               description: Name is the object's name.
@@ -8419,8 +8599,219 @@ spec:
                           required:
                           - name
                           type: object
+                        git:
+                          description: 'Git is a folder of a Git repository: plain
+                            files, a kustomization or a chart.'
+                          properties:
+                            interval:
+                              description: 'Interval is how often the hub looks for
+                                a change, at least 1s. Default: 1m.'
+                              pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                              type: string
+                            path:
+                              description: 'Path is the folder, or one file. Default:
+                                the top.'
+                              maxLength: 1024
+                              type: string
+                            plainHTTP:
+                              description: PlainHTTP reaches a registry without TLS.
+                                One on loopback needs no such leave.
+                              type: boolean
+                            ref:
+                              description: 'Ref is a branch, a tag, a commit''s full
+                                hash, or a range of versions among the tags. Default:
+                                the default branch.'
+                              maxLength: 256
+                              type: string
+                            releaseName:
+                              description: 'ReleaseName is the chart''s .Release.Name.
+                                Default: the Release''s name.'
+                              maxLength: 53
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                            secret:
+                              description: |-
+                                Secret holds credentials or a CA: username and password, bearerToken, .dockerconfigjson, ca.crt, tls.crt and tls.key
+                                or, for SSH, identity and known_hosts.
+                              properties:
+                                name:
+                                  description: Name is the object's name.
+                                  maxLength: 253
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            url:
+                              description: URL is https://, http://, ssh:// or user@host:path.
+                                It holds no password.
+                              maxLength: 2048
+                              pattern: ^(https?://[^@/]+/.*|ssh://([^@:/]+@)?[^@/]+/.+|[^@:/]+@[^@:/]+:.+)$
+                              type: string
+                            values:
+                              description: Values are merged over those. All who may
+                                read the Release see them.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            valuesFrom:
+                              description: ValuesFrom are merged over the chart's
+                                own values, in order.
+                              items:
+                                description: ValuesSource is a Secret or a ConfigMap
+                                  in the Release's namespace, with values under the
+                                  key values.yaml.
+                                properties:
+                                  configMap:
+                                    description: ConfigMap suits values that are not
+                                      secret.
+                                    properties:
+                                      name:
+                                        description: Name is the object's name.
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                  secret:
+                                    description: Secret holds values that are hidden
+                                      in statuses and diffs.
+                                    properties:
+                                      name:
+                                        description: Name is the object's name.
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                type: object
+                                x-kubernetes-validations:
+                                - message: set either secret or configMap
+                                  rule: has(self.secret) != has(self.configMap)
+                              maxItems: 32
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - url
+                          type: object
+                        oci:
+                          description: 'OCI is a folder of an artifact in a registry:
+                            plain files, a kustomization or a chart.'
+                          properties:
+                            interval:
+                              description: 'Interval is how often the hub looks for
+                                a change, at least 1s. Default: 1m.'
+                              pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                              type: string
+                            path:
+                              description: 'Path is the folder, or one file. Default:
+                                the top.'
+                              maxLength: 1024
+                              type: string
+                            plainHTTP:
+                              description: PlainHTTP reaches a registry without TLS.
+                                One on loopback needs no such leave.
+                              type: boolean
+                            ref:
+                              description: 'Ref is a tag, a digest, or a range of
+                                versions among the tags. Default: latest.'
+                              maxLength: 256
+                              type: string
+                            releaseName:
+                              description: 'ReleaseName is the chart''s .Release.Name.
+                                Default: the Release''s name.'
+                              maxLength: 53
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                            secret:
+                              description: |-
+                                Secret holds credentials or a CA: username and password, bearerToken, .dockerconfigjson, ca.crt, tls.crt and tls.key
+                                or, for SSH, identity and known_hosts.
+                              properties:
+                                name:
+                                  description: Name is the object's name.
+                                  maxLength: 253
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            url:
+                              description: URL is oci:// and the repository, without
+                                a tag.
+                              maxLength: 2048
+                              pattern: ^oci://[^@/]+/[^@:]+$
+                              type: string
+                            values:
+                              description: Values are merged over those. All who may
+                                read the Release see them.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            valuesFrom:
+                              description: ValuesFrom are merged over the chart's
+                                own values, in order.
+                              items:
+                                description: ValuesSource is a Secret or a ConfigMap
+                                  in the Release's namespace, with values under the
+                                  key values.yaml.
+                                properties:
+                                  configMap:
+                                    description: ConfigMap suits values that are not
+                                      secret.
+                                    properties:
+                                      name:
+                                        description: Name is the object's name.
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                  secret:
+                                    description: Secret holds values that are hidden
+                                      in statuses and diffs.
+                                    properties:
+                                      name:
+                                        description: Name is the object's name.
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                type: object
+                                x-kubernetes-validations:
+                                - message: set either secret or configMap
+                                  rule: has(self.secret) != has(self.configMap)
+                              maxItems: 32
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - url
+                          type: object
+                        release:
+                          description: Release is what another Release in this namespace
+                            has completed.
+                          properties:
+                            name:
+                              description: Name is that Release's name.
+                              maxLength: 63
+                              minLength: 1
+                              type: string
+                            revision:
+                              description: 'Revision pins one of its completed revisions.
+                                Default: the one that completed last, followed from
+                                then on.'
+                              maxLength: 64
+                              type: string
+                          required:
+                          - name
+                          type: object
                         secret:
-                          description: Secret must be of type slipway.dev/manifests.
+                          description: |-
+                            Secret is in the Release's namespace, and must be of type slipway.dev/manifests. Each of its keys holds YAML or JSON,
+                            gzipped if the key ends in `.gz`.
                           properties:
                             name:
                               description: Name is the object's name.
@@ -8432,8 +8823,11 @@ spec:
                           type: object
                       type: object
                       x-kubernetes-validations:
-                      - message: set either secret or configMap
-                        rule: has(self.secret) != has(self.configMap)
+                      - message: set one of secret, configMap, chart, git, oci and
+                          release
+                        rule: '[has(self.secret), has(self.configMap), has(self.chart),
+                          has(self.git), has(self.oci), has(self.release)].filter(x,
+                          x).size() == 1'
                     maxItems: 256
                     type: array
                     x-kubernetes-list-type: atomic
@@ -8445,6 +8839,10 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                     x-kubernetes-list-type: atomic
+                  substitute:
+                    description: Substitute replaces ${member.name} and ${member.labels.KEY}
+                      in the objects' values, for each member.
+                    type: boolean
                 type: object
               namespace:
                 description: 'Namespace is given to objects that name none. Default:
@@ -8453,10 +8851,10 @@ spec:
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
               overrides:
-                description: Overrides patch the objects for some members. All that
+                description: Overrides change the objects for some members. All that
                   match apply, in order.
                 items:
-                  description: Override patches the objects that go to some members.
+                  description: Override changes the objects that go to some members.
                   properties:
                     patches:
                       description: Patches are written as in a kustomization.
@@ -8543,6 +8941,47 @@ spec:
                           type: object
                       type: object
                       x-kubernetes-map-type: atomic
+                    values:
+                      description: Values are seen by all who may read the Release.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    valuesFrom:
+                      description: ValuesFrom, and then Values, are merged over the
+                        values of the Release's charts.
+                      items:
+                        description: ValuesSource is a Secret or a ConfigMap in the
+                          Release's namespace, with values under the key values.yaml.
+                        properties:
+                          configMap:
+                            description: ConfigMap suits values that are not secret.
+                            properties:
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          secret:
+                            description: Secret holds values that are hidden in statuses
+                              and diffs.
+                            properties:
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set either secret or configMap
+                          rule: has(self.secret) != has(self.configMap)
+                      maxItems: 8
+                      type: array
+                      x-kubernetes-list-type: atomic
                   type: object
                 maxItems: 64
                 type: array
@@ -9183,6 +9622,261 @@ spec:
                           description: Soak is how long the new pods must stay ready.
                           pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
                           type: string
+                        steps:
+                          description: Steps replace every component's steps in this
+                            wave. An empty list means none.
+                          items:
+                            description: Step is a stop on a component's way to the
+                              new revision.
+                            properties:
+                              approval:
+                                description: Approval, written as `{}`, waits for
+                                  an Approval once the soak is over and the checks
+                                  have passed.
+                                type: object
+                              checks:
+                                description: Checks measure the new pods, during the
+                                  soak. One that fails follows onFailure.
+                                items:
+                                  description: |-
+                                    Check is a gate that measures the new pods. A measurement that gives no answer neither passes nor fails, and the
+                                    deadline runs until there is one.
+                                  properties:
+                                    count:
+                                      description: 'Count is how many measurements
+                                        must pass. Default: 1.'
+                                      format: int32
+                                      maximum: 10000
+                                      minimum: 1
+                                      type: integer
+                                    failureLimit:
+                                      description: 'FailureLimit is how many may fail
+                                        before the check does. Default: 0.'
+                                      format: int32
+                                      maximum: 10000
+                                      minimum: 0
+                                      type: integer
+                                    interval:
+                                      description: 'Interval is the time before each
+                                        measurement. Default: 30s, and none for a
+                                        Job.'
+                                      pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                                      type: string
+                                    job:
+                                      description: Job runs a Job in each member that
+                                        has new pods.
+                                      properties:
+                                        from:
+                                          description: From names a CronJob in the
+                                            manifests, usually a suspended one, whose
+                                            template the Job is made from.
+                                          maxLength: 52
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - from
+                                      type: object
+                                    name:
+                                      description: Name identifies the check in status.
+                                      maxLength: 63
+                                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                      type: string
+                                    prometheus:
+                                      description: Prometheus compares a query's results
+                                        with a threshold.
+                                      properties:
+                                        max:
+                                          description: Max is the highest value that
+                                            passes.
+                                          type: number
+                                        min:
+                                          description: Min is the lowest value that
+                                            passes.
+                                          type: number
+                                        provider:
+                                          description: 'Provider names one of the
+                                            Domain''s providers. Default: its first.'
+                                          maxLength: 63
+                                          type: string
+                                        query:
+                                          description: |-
+                                            Query is PromQL. It is run for each member and component with new pods, with ${member}, ${component},
+                                            ${namespace} and ${revision} replaced. The last is the new pods' label slipway.dev/revision.
+                                          maxLength: 4096
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - query
+                                      type: object
+                                      x-kubernetes-validations:
+                                      - message: set min, max or both
+                                        rule: has(self.min) || has(self.max)
+                                    restarts:
+                                      description: Restarts counts the container restarts
+                                        of the new pods.
+                                      properties:
+                                        max:
+                                          description: 'Max is the most restarts,
+                                            over all new pods, that pass. Default:
+                                            0.'
+                                          format: int32
+                                          minimum: 0
+                                          type: integer
+                                      type: object
+                                  required:
+                                  - name
+                                  type: object
+                                  x-kubernetes-validations:
+                                  - message: set one of prometheus, restarts and job
+                                    rule: '(has(self.prometheus) ? 1 : 0) + (has(self.restarts)
+                                      ? 1 : 0) + (has(self.job) ? 1 : 0) == 1'
+                                maxItems: 8
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - name
+                                x-kubernetes-list-type: map
+                              matches:
+                                description: Matches pick requests that go to the
+                                  new pods during this step, whatever the percentage.
+                                  Any one will do.
+                                items:
+                                  description: |-
+                                    Match picks requests that go to the canary whatever its percentage. All of its parts must hold, on top of what the
+                                    route's own rule asks. A GRPCRoute takes only those that have nothing but headers.
+                                  minProperties: 1
+                                  properties:
+                                    headers:
+                                      description: Headers must all be present with
+                                        these values.
+                                      items:
+                                        description: ValueMatch is a header or a query
+                                          parameter, as in Gateway API.
+                                        properties:
+                                          name:
+                                            description: Name is the header's or the
+                                              parameter's.
+                                            maxLength: 256
+                                            pattern: ^[-A-Za-z0-9!#$%&'*+.^_|~]+$
+                                            type: string
+                                          type:
+                                            description: Type is Exact (the default)
+                                              or RegularExpression.
+                                            enum:
+                                            - Exact
+                                            - RegularExpression
+                                            type: string
+                                          value:
+                                            description: Value is what it must be.
+                                            maxLength: 1024
+                                            minLength: 1
+                                            type: string
+                                        required:
+                                        - name
+                                        - value
+                                        type: object
+                                      maxItems: 8
+                                      minItems: 1
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    path:
+                                      description: Path narrows the rule's own path.
+                                      properties:
+                                        type:
+                                          description: Type is PathPrefix (the default)
+                                            or Exact.
+                                          enum:
+                                          - PathPrefix
+                                          - Exact
+                                          type: string
+                                        value:
+                                          description: Value starts with a slash.
+                                          maxLength: 1024
+                                          pattern: ^/
+                                          type: string
+                                      required:
+                                      - value
+                                      type: object
+                                    queryParams:
+                                      description: QueryParams must all be present
+                                        with these values.
+                                      items:
+                                        description: ValueMatch is a header or a query
+                                          parameter, as in Gateway API.
+                                        properties:
+                                          name:
+                                            description: Name is the header's or the
+                                              parameter's.
+                                            maxLength: 256
+                                            pattern: ^[-A-Za-z0-9!#$%&'*+.^_|~]+$
+                                            type: string
+                                          type:
+                                            description: Type is Exact (the default)
+                                              or RegularExpression.
+                                            enum:
+                                            - Exact
+                                            - RegularExpression
+                                            type: string
+                                          value:
+                                            description: Value is what it must be.
+                                            maxLength: 1024
+                                            minLength: 1
+                                            type: string
+                                        required:
+                                        - name
+                                        - value
+                                        type: object
+                                      maxItems: 8
+                                      minItems: 1
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  type: object
+                                maxItems: 8
+                                minItems: 1
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              name:
+                                description: 'Name identifies the step in status and
+                                  in Approvals. Default: step-<position>.'
+                                maxLength: 63
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                type: string
+                              replicas:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: |-
+                                  Replicas is how many of the wave's replicas are new at this step: a count, or a percentage rounded up.
+                                  Default: the percentage of traffic, and at least 1.
+                                maximum: 1000000
+                                minimum: 1
+                                pattern: ^(100|[1-9][0-9]?)%$
+                                x-kubernetes-int-or-string: true
+                              soak:
+                                description: Soak is how long the new pods must stay
+                                  ready.
+                                pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                                type: string
+                              tolerate:
+                                description: Tolerate is how many of the step's new
+                                  pods may be unready when it counts as reached. One
+                                  must be ready.
+                                format: int32
+                                minimum: 0
+                                type: integer
+                              traffic:
+                                description: |-
+                                  Traffic is the percentage of requests that the new pods get, in each member that has some, through the routes in
+                                  the manifests. It stays as it is in later steps that do not set it.
+                                maxLength: 4
+                                pattern: ^(100|[1-9]?[0-9])%$
+                                type: string
+                            type: object
+                            x-kubernetes-validations:
+                            - message: a step needs replicas, traffic or matches
+                              rule: has(self.replicas) || has(self.traffic) || has(self.matches)
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
                       type: object
                     maxItems: 32
                     type: array
@@ -9534,8 +10228,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               conditions:
-                description: Conditions are Ready, Reconciling, Stalled, Degraded
-                  and Held. All but Ready are present only while true.
+                description: Conditions are Ready, Reconciling, Stalled, Degraded,
+                  Held and SourceFailing. All but Ready are present only while true.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -9734,6 +10428,13 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              images:
+                description: Images are those of the accepted spec, before any patch,
+                  sorted. At most 100 are listed.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               ledger:
                 description: Ledger is the hub's record of the orders that it has
                   given. Its format is internal.
@@ -9879,20 +10580,29 @@ spec:
                 x-kubernetes-list-type: atomic
               sources:
                 description: |-
-                  Sources are the entries of spec.manifests.from, in the versions that this status describes. Editing one does not
-                  change the Release's generation.
+                  Sources are the entries of spec.manifests.from, and then the Secrets and ConfigMaps of values, in the versions that
+                  this status describes. A change of one does not change the Release's generation.
                 items:
-                  description: ObservedSource is a Secret or a ConfigMap of manifests,
-                    as the hub last saw it.
+                  description: ObservedSource is a source, as the hub last saw it.
                   properties:
                     kind:
-                      description: Kind is Secret or ConfigMap.
+                      description: Kind is Secret, ConfigMap, Chart, Git, OCI or Release.
                       type: string
                     name:
-                      description: Name is its name, in the Release's namespace.
+                      description: Name is a name in the Release's namespace, a URL,
+                        or the name of a packed chart.
                       type: string
                     resourceVersion:
-                      description: ResourceVersion is empty if it does not exist.
+                      description: ResourceVersion is that of a Secret or a ConfigMap.
+                        It is empty if that does not exist.
+                      type: string
+                    revision:
+                      description: 'Revision pins the content: a commit, a digest,
+                        or the revision of a Release.'
+                      type: string
+                    version:
+                      description: Version is the chart's version, or the branch or
+                        tag, that was chosen.
                       type: string
                   required:
                   - kind

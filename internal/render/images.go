@@ -1,0 +1,99 @@
+package render
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/object"
+)
+
+// SplitImage takes a reference to an image apart. The tag and the digest may be empty.
+func SplitImage(reference string) (name, tag, digest string) {
+	name, digest, _ = strings.Cut(reference, "@")
+	if colon := strings.LastIndex(name, ":"); colon > strings.LastIndex(name, "/") {
+		name, tag = name[:colon], name[colon+1:]
+	}
+	return name, tag, digest
+}
+
+// replaceImages applies each entry in turn.
+func replaceImages(objects []*unstructured.Unstructured, images []v1alpha1.Image) {
+	if len(images) == 0 {
+		return
+	}
+	editImages(objects, func(reference string) string {
+		for _, image := range images {
+			reference = replaced(reference, image)
+		}
+		return reference
+	})
+}
+
+func replaced(reference string, by v1alpha1.Image) string {
+	name, tag, digest := SplitImage(reference)
+	if name != by.Name {
+		return reference
+	}
+	if by.NewTag != "" || by.Digest != "" {
+		tag, digest = by.NewTag, by.Digest
+	}
+	reference = cmp.Or(by.NewName, name)
+	if tag != "" {
+		reference += ":" + tag
+	}
+	if digest != "" {
+		reference += "@" + digest
+	}
+	return reference
+}
+
+// Images returns the images that some objects name, sorted.
+func Images(objects []*unstructured.Unstructured) []string {
+	found := map[string]bool{}
+	editImages(objects, func(reference string) string {
+		found[reference] = true
+		return reference
+	})
+	return slices.Sorted(maps.Keys(found))
+}
+
+// editImages finds images as kustomize does: in any list of containers, in any kind but a CRD. It writes only those that
+// edit changes.
+func editImages(objects []*unstructured.Unstructured, edit func(string) string) {
+	change := func(holder map[string]any, field string) {
+		if reference := object.String(holder, field); reference != "" {
+			if next := edit(reference); next != reference {
+				holder[field] = next
+			}
+		}
+	}
+	var walk func(value any)
+	walk = func(value any) {
+		switch v := value.(type) {
+		case []any:
+			for _, item := range v {
+				walk(item)
+			}
+		case map[string]any:
+			for _, container := range slices.Concat(object.Maps(v, "containers"), object.Maps(v, "initContainers")) {
+				change(container, "image")
+			}
+			for _, volume := range object.Maps(v, "volumes") {
+				change(object.Map(volume, "image"), "reference")
+			}
+			for _, field := range v {
+				walk(field)
+			}
+		}
+	}
+	for _, o := range objects {
+		if object.KindOf(o) != object.KindCRD {
+			walk(o.Object)
+		}
+	}
+}

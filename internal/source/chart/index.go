@@ -1,0 +1,33 @@
+package chart
+
+import (
+	"errors"
+
+	"go.yaml.in/yaml/v3"
+
+	"slipway.dev/slipway/internal/source/child"
+)
+
+// Index is what a repository's index.yaml offers, by chart.
+type Index map[string][]Listing
+
+// Listing is one version of a chart.
+type Listing struct {
+	Version string   `yaml:"version"`
+	Digest  string   `yaml:"digest"`
+	URLs    []string `yaml:"urls"`
+}
+
+// Indexing is the task that reads an index.yaml. Helm's own reader would bring its downloaders and plugins with it.
+func Indexing() child.Task[[]byte, Index] {
+	return child.Task[[]byte, Index]{Name: "reading its index.yaml", Do: func(data []byte) (Index, error) {
+		var file struct {
+			Entries Index `yaml:"entries"`
+		}
+		if yaml.Unmarshal(data, &file) != nil || file.Entries == nil {
+			// The parser's error quotes the file, which may be any page that the hub can reach.
+			return nil, errors.New("its index.yaml is no index of charts")
+		}
+		return file.Entries, nil
+	}}
+}
