@@ -23,7 +23,7 @@ linters:
         leaves:
           list-mode: lax
           files:
-            - "**/internal/{object,ledger,place,spelling,humanize,condition,configtext,heartbeat}/*.go"
+            - "**/internal/{object,ledger,place,spelling,humanize,condition,configtext,heartbeat,mask}/*.go"
             - "!$test"
           deny:
             - {pkg: slipway.dev/slipway/internal/, desc: "this package is below all others"}
@@ -94,6 +94,7 @@ linters:
             - slipway.dev/slipway/internal/generate$
             - slipway.dev/slipway/internal/humanize$
             - slipway.dev/slipway/internal/ledger$
+            - slipway.dev/slipway/internal/mask$
             - slipway.dev/slipway/internal/object$
             - slipway.dev/slipway/internal/payload$
             - slipway.dev/slipway/internal/plan$
@@ -113,6 +114,7 @@ linters:
             - slipway.dev/slipway/internal/configtext$
             - slipway.dev/slipway/internal/heartbeat$
             - slipway.dev/slipway/internal/kube$
+            - slipway.dev/slipway/internal/lookup$
             - slipway.dev/slipway/internal/object$
             - slipway.dev/slipway/internal/partner$
             - slipway.dev/slipway/internal/payload$

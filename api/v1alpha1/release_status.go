@@ -61,7 +61,7 @@ type ReleaseStatus struct {
 	// +listType=atomic
 	Templates []ObservedTemplate `json:"templates,omitempty"`
 
-	// Sources are the entries of spec.manifests.from, and then the Secrets and ConfigMaps of values, in the versions that
+	// Sources are the entries of spec.manifests.from, and the Secrets and ConfigMaps of values, in the versions that
 	// this status describes. A change of one does not change the Release's generation.
 	// +listType=atomic
 	Sources []ObservedSource `json:"sources,omitempty"`

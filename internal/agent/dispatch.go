@@ -45,6 +45,8 @@ func (d *dispatcher) reconcile(ctx context.Context, name string) (again time.Dur
 		return domain.Recheck, d.setUp(ctx, w)
 	case w.Spec.Action == v1alpha1.ActionPropose:
 		return 0, d.propose(ctx, w)
+	case w.Spec.Action == v1alpha1.ActionLookUp:
+		return 0, d.lookUp(ctx, w)
 	}
 	return d.reconciler(name).Reconcile(ctx, w)
 }
@@ -71,6 +73,22 @@ func (d *dispatcher) propose(ctx context.Context, w *v1alpha1.Work) error {
 		return err
 	}
 	return d.conn.Link.Answer(ctx, w, objection)
+}
+
+// lookUp answers once. The hub asks anew after a problem.
+func (d *dispatcher) lookUp(ctx context.Context, w *v1alpha1.Work) error {
+	if w.Status.Report > 0 || w.Spec.Lookup == nil {
+		return nil
+	}
+	answer, err := work.LookUp(ctx, d.conn, w)
+	if err == nil {
+		w.Status.Sealed, err = answer.Seal(w.Spec.Lookup.Key)
+	}
+	w.Status.Level = v1alpha1.OrderLevel
+	if err != nil {
+		return d.conn.Link.Answer(ctx, w, &v1alpha1.Problem{Message: err.Error()})
+	}
+	return d.conn.Link.Answer(ctx, w, nil)
 }
 
 func (d *dispatcher) reconciler(name string) *work.Reconciler {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"time"
 
@@ -12,7 +13,6 @@ import (
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/control"
 	"slipway.dev/slipway/internal/humanize"
-	"slipway.dev/slipway/internal/manifest"
 )
 
 type applyFlags struct {
@@ -24,20 +24,20 @@ type applyFlags struct {
 func newApplyCommand(o *options) *cobra.Command {
 	var f applyFlags
 	cmd := &cobra.Command{
-		Use:   "apply -f FILE|DIR|- ...",
+		Use:   "apply -f FILE|DIR|- ... | --chart CHART",
 		Short: "Release manifests to the fleet",
 		Long: "Release manifests to the fleet. " +
 			"They are taken as they are, with or without a Release document among them.\n" +
 			"Without one, --name names the Release: a new one gets all defaults, " +
 			"and an existing one keeps its settings.",
 		Example: "  slipway apply -f release.yaml -f manifests/ --wait\n" +
-			"  helm template ./chart | slipway apply -f - --name shop",
+			"  slipway apply --chart ./chart --values production.yaml --name shop",
 	}
 	f.add(cmd, o)
 	f.wait = addWaitFlags(cmd)
 	f.output = addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		set, err := f.read(cmd, args, o.namespace)
+		in, err := f.read(cmd, args, o.namespace)
 		if err != nil {
 			return err
 		}
@@ -45,21 +45,16 @@ func newApplyCommand(o *options) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return f.wait.limit.bound(cmd.Context(), func(ctx context.Context) error { return f.run(ctx, cmd, hub, set) })
+		return f.wait.limit.bound(cmd.Context(), func(ctx context.Context) error { return f.run(ctx, cmd, hub, in) })
 	}
 	return cmd
 }
 
-func (f *applyFlags) run(ctx context.Context, cmd *cobra.Command, hub *connection, set *manifest.Set) error {
-	change, spec, err := f.prepare(ctx, hub, set)
+func (f *applyFlags) run(ctx context.Context, cmd *cobra.Command, hub *connection, in *input) error {
+	set := in.set
+	change, err := f.check(ctx, cmd, hub, in)
 	if err != nil {
 		return err
-	}
-	if err := checkServed(ctx, cmd, hub, spec); err != nil {
-		return err
-	}
-	for _, notice := range spec.notices(change.Before) {
-		notef(cmd, "%s", notice)
 	}
 	if err := applyTemplates(ctx, cmd, hub, change, set); err != nil {
 		return err
@@ -95,6 +90,24 @@ func (f *applyFlags) run(ctx context.Context, cmd *cobra.Command, hub *connectio
 		return err
 	}
 	return waitFor(ctx, cmd, hub, w)
+}
+
+// check returns the change, unless the hub would refuse it.
+func (f *applyFlags) check(ctx context.Context, cmd *cobra.Command, hub *connection, in *input) (*control.Change, error) {
+	change, spec, err := f.prepare(ctx, hub, in)
+	if _, unreachable := errors.AsType[unreachableError](err); unreachable {
+		notef(cmd, "warning: the hub is left to check the content, which cannot be read from here: %s", humanize.Clean(err.Error()))
+		return change, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if err := checkServed(ctx, cmd, hub, spec); err != nil {
+		return nil, err
+	}
+	for _, notice := range append(spec.notices(change.Before), change.Kept...) {
+		notef(cmd, "%s", notice)
+	}
+	return change, nil
 }
 
 func outcome(before, after *v1alpha1.Release) string {

@@ -90,7 +90,8 @@ func (s hubState) revision(ctx context.Context, r *v1alpha1.Release, id string) 
 
 // remake makes a revision from what the Release's authors may read, or returns nil. Its ID proves it to be the hub's.
 func (s hubState) remake(ctx context.Context, r *v1alpha1.Release, id string) *render.Revision {
-	objects, errObjects := source.Read(ctx, source.Cluster{Reader: s.hub}, r)
+	fetched, _ := storedBundle(ctx, s.hub, r)
+	content, errObjects := fetched.Read(ctx, source.Cluster{Reader: s.hub}, r, nil)
 	templates, errTemplates := templatesFor(ctx, s.hub, r, nil)
 	if errors.Join(errObjects, errTemplates) != nil {
 		return nil
@@ -99,9 +100,9 @@ func (s hubState) remake(ctx context.Context, r *v1alpha1.Release, id string) *r
 	if fleet, err := readFleet(ctx, s.hub); err == nil {
 		around = fleet.Surroundings(r)
 	}
-	around.Templates = templates
+	around.Templates, around.Fetched = templates, content.Fetched
 	for _, renderer := range s.rules {
-		revision, _, err := renderer.Snapshot(around, r, manifest.Unstructured(objects))
+		revision, _, err := renderer.Snapshot(around, r, manifest.Unstructured(content.Objects))
 		if err == nil && revision.ID == id {
 			return revision
 		}
@@ -113,7 +114,7 @@ func (s hubState) remake(ctx context.Context, r *v1alpha1.Release, id string) *r
 // hub accepts that for as long as the content stays what it has.
 func (s hubState) check(ctx context.Context, spec preview.Spec) error {
 	refusalBy := func(renderer release.Renderer) error {
-		_, _, err := renderer.Snapshot(render.Surroundings{Templates: spec.Templates}, spec.Release, spec.Objects)
+		_, _, err := renderer.Snapshot(render.Surroundings{Templates: spec.Templates, Fetched: spec.Fetched}, spec.Release, spec.Objects)
 		return err
 	}
 	refusal := refusalBy(s.rules.Newest())

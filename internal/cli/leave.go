@@ -113,7 +113,7 @@ func releasesIn(ctx context.Context, hub client.Client, member string) ([]string
 	}
 	var releases []string
 	for _, work := range works.Items {
-		if work.Spec.Domain != nil || work.Spec.For != "" {
+		if work.Spec.Domain != nil || work.Spec.For != "" || work.Spec.Lookup != nil {
 			continue
 		}
 		pods := int(release.RunningPods(work.Status))

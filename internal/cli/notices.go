@@ -17,8 +17,16 @@ func (p *candidate) notices(before *v1alpha1.Release) []string {
 			notices = render.HookNotices(first.Format, p.Objects)
 		}
 	}
+	notices = append(notices, render.UnusedImages(p.Release.Spec.Images, p.Objects, p.Fetched)...)
+	if p.sources.warning != nil {
+		notices = append(notices, p.sourceWarning())
+	}
 	for i := range notices {
 		notices[i] = humanize.Clean(notices[i])
 	}
 	return notices
+}
+
+func (p *candidate) sourceWarning() string {
+	return "warning: the content that the hub fetched last stands in for " + p.sources.warning.Error()
 }

@@ -33,12 +33,15 @@ func observeInputs(ctx context.Context, hub client.Client, w *await.Waiter, rele
 	return nil
 }
 
-// currentSources reads again the versions of the sources in a Release's status. It reads no data.
+// currentSources reads again the versions of the Secrets and ConfigMaps in a Release's status. It reads no data.
 func currentSources(
 	ctx context.Context, hub client.Client, release *v1alpha1.Release,
 ) ([]v1alpha1.ObservedSource, error) {
 	var current []v1alpha1.ObservedSource
 	for _, source := range release.Status.Sources {
+		if source.Revision != "" {
+			continue
+		}
 		object := &metav1.PartialObjectMetadata{}
 		object.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(source.Kind))
 		err := hub.Get(ctx, client.ObjectKey{Namespace: release.Namespace, Name: source.Name}, object)

@@ -14,10 +14,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"slipway.dev/slipway/internal/humanize"
+	"slipway.dev/slipway/internal/source/gather"
 )
 
 // Main runs one command line, whose first word is the program's name, and returns its exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	gather.ServeChild()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// A second signal ends the process at once.
@@ -67,8 +69,8 @@ Exit codes: 0 done, 1 error, 2 invalid input, 3 failed, refused or rolled back,
 		}
 	}
 	group("release", "Release an application:",
-		newPlanCommand(o), newApplyCommand(o), newStatusCommand(o), newWaitCommand(o), newHistoryCommand(o),
-		newDeleteCommand(o), newImportCommand(o), newExportCommand(o), newUICommand(o))
+		newPlanCommand(o), newApplyCommand(o), newSetCommand(o), newPromoteCommand(o), newStatusCommand(o),
+		newWaitCommand(o), newHistoryCommand(o), newDeleteCommand(o), newImportCommand(o), newExportCommand(o), newUICommand(o))
 	group("steer", "Steer a rollout:",
 		newApproveCommand(o), newAbortCommand(o), newRetryCommand(o), newPauseCommand(o), newResumeCommand(o),
 		newRestartCommand(o), newRollbackCommand(o))

@@ -14,6 +14,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/humanize"
 	"slipway.dev/slipway/internal/manifest"
+	"slipway.dev/slipway/internal/mask"
 	"slipway.dev/slipway/internal/object"
 	"slipway.dev/slipway/internal/preview"
 	"slipway.dev/slipway/internal/render"
@@ -24,20 +25,24 @@ type candidate struct {
 	preview.Spec
 	set     *manifest.Set
 	objects []manifest.Object
+	sources content
 }
 
-// validate judges a Release as the hub will, with the objects in the input and those that are stored on the hub.
+// validate judges a Release as the hub will, with the objects in the input and those of its sources.
 // Whether parties reach each other depends on the fleet, and is left to the hub.
 func validate(
-	ctx context.Context, hub client.Client, release *v1alpha1.Release, set *manifest.Set, stored []manifest.Object,
+	ctx context.Context, hub client.Client, release *v1alpha1.Release, set *manifest.Set, sources content,
 ) (*candidate, error) {
 	templates, err := templatesFor(ctx, hub, release, set.Templates)
 	if err != nil {
 		return nil, err
 	}
-	p := &candidate{set: set, objects: slices.Concat(set.Objects, stored)}
-	p.Spec = preview.Spec{Release: release, Objects: manifest.Unstructured(p.objects), Templates: templates}
+	p := &candidate{set: set, objects: slices.Concat(set.Objects, sources.Objects), sources: sources}
+	p.Spec = preview.Spec{Release: release, Objects: manifest.Unstructured(p.objects), Templates: templates, Fetched: sources.Fetched}
 	err = checkSpec(ctx, hub, p.Spec)
+	if hub != nil {
+		err = errors.Join(err, checkCycles(ctx, hub, release))
+	}
 	if set.Release != nil {
 		err = errors.Join(err, render.CheckSecretPatches(release, p.Objects))
 	}
@@ -60,12 +65,13 @@ func (p *candidate) locate(refusal error) error {
 		positions[id] = o.Position
 	}
 	var faults manifest.Errors
+	hide := mask.New(p.Fetched.Hidden).Replace
 	for _, problem := range object.Flatten(refusal) {
 		position := positions[problem.Object]
 		if problem.Object == (object.ID{}) && strings.HasPrefix(problem.Field, "spec") {
 			position = p.set.Locate(problem.Field)
 		}
-		faults = append(faults, manifest.Error{Position: position, Message: problem.Error()})
+		faults = append(faults, manifest.Error{Position: position, Message: hide(problem.Error())})
 	}
 	return &codedError{exitInvalid, faults}
 }

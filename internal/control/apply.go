@@ -13,34 +13,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/source"
 )
 
 const applyOwner = client.FieldOwner("slipway")
-
-// Input is what a person applies.
-type Input struct {
-	Key client.ObjectKey
-	// Document is the Release as they wrote it, less its inline manifests. Without one, an existing Release keeps
-	// its settings.
-	Document *v1alpha1.Release
-	// Packed holds their manifests, as the data of one Secret each.
-	Packed []map[string][]byte
-	Adopt  bool
-}
 
 // Change is an apply that has not been written yet.
 type Change struct {
 	// Before is the Release that the hub has. It has no UID if there is none.
 	Before *v1alpha1.Release
-	// Wanted is the Release to write. Its manifests are only the `from` entries that are the user's own.
-	Wanted *v1alpha1.Release
+	Draft
 	// Undone says which of other writers' edits to the spec the apply takes back.
 	Undone []string
 
 	manifestsOnly bool
 	edits         []edit
-	secrets       []*corev1.Secret
+	manifests     []*corev1.Secret
 	// existing holds the packed Secrets that the hub had just before Before was read.
 	existing []metav1.PartialObjectMetadata
 }
@@ -60,14 +47,18 @@ func Prepare(ctx context.Context, c client.Client, in Input) (*Change, error) {
 		return nil, Refusef("%s is being deleted; `slipway delete %s` waits for that to finish",
 			before.Name, Argument(before))
 	}
+	draft, err := in.Draft(before)
+	if err != nil {
+		return nil, err
+	}
 	change := &Change{
 		Before:        before,
-		Wanted:        wanted(in, before),
+		Draft:         draft,
 		manifestsOnly: in.Document == nil && before.UID != "",
 		existing:      existing,
 	}
 	for _, data := range in.Packed {
-		change.secrets = append(change.secrets, packedSecret(in.Key, data))
+		change.manifests = append(change.manifests, packedSecret(in.Key, data))
 	}
 	if change.manifestsOnly {
 		return change, nil
@@ -78,29 +69,6 @@ func Prepare(ctx context.Context, c client.Client, in Input) (*Change, error) {
 	}
 	change.Undone, err = change.findUndone()
 	return change, err
-}
-
-func wanted(in Input, before *v1alpha1.Release) *v1alpha1.Release {
-	release := &v1alpha1.Release{ObjectMeta: metav1.ObjectMeta{Namespace: in.Key.Namespace, Name: in.Key.Name}}
-	if in.Document == nil {
-		before.Spec.DeepCopyInto(&release.Spec)
-	} else {
-		document := in.Document.DeepCopy()
-		release.Labels, release.Annotations, release.Spec = document.Labels, document.Annotations, document.Spec
-	}
-	spec := &release.Spec
-	spec.Adopt = spec.Adopt || in.Adopt
-	spec.Manifests.Inline = nil
-	// A document saved from the hub names the last apply's Secrets. They stay unless new manifests come with it.
-	if len(in.Packed) > 0 {
-		spec.Manifests.From = slices.DeleteFunc(spec.Manifests.From, func(from v1alpha1.ManifestSource) bool {
-			return source.IsPacked(release.Name, from)
-		})
-	}
-	if last := before.Spec.RestartedAt; last != nil && spec.RestartedAt != nil && spec.RestartedAt.Before(last) {
-		spec.RestartedAt = last
-	}
-	return release
 }
 
 // Rehearse tries the Release in a dry run, and returns it as the hub would have it.
@@ -127,8 +95,8 @@ func (change *Change) Commit(ctx context.Context, c client.Client) (*v1alpha1.Re
 		owners = ownedBy(before)
 	}
 	// A Secret is safe if no apply before this one can still be pruning it.
-	safe := map[string]bool{}
-	for _, secret := range change.secrets {
+	safe, secrets := map[string]bool{}, slices.Concat(change.manifests, change.Stored)
+	for _, secret := range secrets {
 		isIt := func(existing metav1.PartialObjectMetadata) bool { return existing.Name == secret.Name }
 		if refersTo(before, secret.Name) && slices.ContainsFunc(change.existing, isIt) {
 			safe[secret.Name] = true
@@ -145,7 +113,7 @@ func (change *Change) Commit(ctx context.Context, c client.Client) (*v1alpha1.Re
 		return nil, err
 	}
 	alone := release.UID == before.UID && release.Generation <= before.Generation+1
-	for _, secret := range change.secrets {
+	for _, secret := range secrets {
 		if alone && safe[secret.Name] {
 			continue
 		}
@@ -160,7 +128,7 @@ func (change *Change) Commit(ctx context.Context, c client.Client) (*v1alpha1.Re
 func (change *Change) withSecrets() *v1alpha1.Release {
 	release := change.Wanted.DeepCopy()
 	manifests := &release.Spec.Manifests
-	for _, secret := range change.secrets {
+	for _, secret := range change.manifests {
 		from := v1alpha1.ManifestSource{Secret: &v1alpha1.LocalReference{Name: secret.Name}}
 		manifests.From = append(manifests.From, from)
 	}

@@ -183,7 +183,9 @@ func TestApplyBody(t *testing.T) {
 			must(t, yaml.UnmarshalStrict([]byte(test.live), &live.Spec))
 			must(t, yaml.UnmarshalStrict([]byte(test.document), &document.Spec))
 			input := Input{Key: client.ObjectKeyFromObject(live), Document: document, Packed: []map[string][]byte{{}}}
-			body, err := applyBody(wanted(input, live))
+			draft, err := input.Draft(live)
+			must(t, err)
+			body, err := applyBody(draft.Wanted)
 			must(t, err)
 			got, err := body.MarshalJSON()
 			must(t, err)

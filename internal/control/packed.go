@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -16,6 +17,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/source"
+	"slipway.dev/slipway/internal/source/bundle"
 )
 
 const (
@@ -112,14 +114,15 @@ func (change *Change) Prune(ctx context.Context, c client.Client, now time.Time)
 	return nil
 }
 
-// DeleteAllPacked deletes every Secret that an apply wrote. The garbage collector cannot do that once the
-// Release CRD is gone.
+// DeleteAllPacked deletes every Secret that an apply wrote, and the hub's bundles. The garbage collector cannot do that
+// once the Release CRD is gone.
 func DeleteAllPacked(ctx context.Context, c client.Client) error {
-	secrets, err := listPacked(ctx, c, client.HasLabels{labelPacked})
-	if err != nil {
+	packed, errPacked := listPacked(ctx, c, client.HasLabels{labelPacked})
+	bundles, errBundles := listPacked(ctx, c, client.HasLabels{bundle.LabelOf})
+	if err := cmp.Or(errPacked, errBundles); err != nil {
 		return err
 	}
-	for _, secret := range secrets {
+	for _, secret := range append(packed, bundles...) {
 		if err := deletePacked(ctx, c, secret.ObjectMeta); err != nil {
 			return err
 		}
@@ -137,7 +140,7 @@ func deletePacked(ctx context.Context, c client.Client, secret metav1.ObjectMeta
 }
 
 func refersTo(release *v1alpha1.Release, secret string) bool {
-	return slices.ContainsFunc(release.Spec.Manifests.From, func(from v1alpha1.ManifestSource) bool {
-		return from.Secret != nil && from.Secret.Name == secret
-	})
+	name := v1alpha1.ObservedSource{Kind: v1alpha1.SourceSecret, Name: secret}
+	isIt := func(from v1alpha1.ManifestSource) bool { return source.Identify(from) == name }
+	return slices.ContainsFunc(release.Spec.Manifests.From, isIt) || slices.Contains(source.Inputs(release), name)
 }

@@ -1,4 +1,4 @@
-// Package hub wires the controllers for Releases, Members and Domains, and runs them for one term as leader.
+// Package hub wires the controllers for Releases, their sources, Members and Domains, and runs them for one term as leader.
 package hub
 
 import (
@@ -25,6 +25,7 @@ import (
 	domaincontroller "slipway.dev/slipway/internal/hub/domain"
 	membercontroller "slipway.dev/slipway/internal/hub/member"
 	releasecontroller "slipway.dev/slipway/internal/hub/release"
+	sourcecontroller "slipway.dev/slipway/internal/hub/source"
 	"slipway.dev/slipway/internal/hub/store"
 	"slipway.dev/slipway/internal/kube"
 	"slipway.dev/slipway/internal/release"
@@ -70,7 +71,7 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	c := newControllers(o, store.Store{Cache: mgr.GetCache(), Live: live}, mgr.GetEventRecorder("slipway"), epoch)
-	if err := errors.Join(c.releases.SetUp(mgr), c.members.SetUp(ctx, mgr), c.domains.SetUp(mgr)); err != nil {
+	if err := errors.Join(c.releases.SetUp(mgr), c.sources.SetUp(mgr), c.members.SetUp(ctx, mgr), c.domains.SetUp(mgr)); err != nil {
 		return err
 	}
 	stopFollowing := o.Metrics.follow(mgr.GetCache())
@@ -81,22 +82,26 @@ func Run(ctx context.Context, o Options) error {
 // controllers are those of one term.
 type controllers struct {
 	releases *releasecontroller.Reconciler
+	sources  *sourcecontroller.Reconciler
 	members  *membercontroller.Reconciler
 	domains  *domaincontroller.Reconciler
 }
 
 func newControllers(o Options, s store.Store, recorder events.EventRecorder, epoch int64) controllers {
 	monitor := membercontroller.NewMonitor(s.Cache, o.Clock, o.SilentAfter)
+	sources := sourcecontroller.New(s, epoch, o.Clock)
 	return controllers{
+		sources: sources,
 		releases: &releasecontroller.Reconciler{
-			Store:   s,
-			Fleet:   monitor,
-			Sources: source.Cluster{Reader: s.Live, Timeout: sourceTimeout},
-			Rules:   release.BuiltInRules(),
-			Epoch:   epoch,
-			Clock:   o.Clock,
-			Events:  recorder,
-			Metrics: o.Metrics.releases,
+			Store:     s,
+			Fleet:     monitor,
+			Sources:   source.Cluster{Reader: s.Live, Timeout: sourceTimeout},
+			Gathering: sources,
+			Rules:     release.BuiltInRules(),
+			Epoch:     epoch,
+			Clock:     o.Clock,
+			Events:    recorder,
+			Metrics:   o.Metrics.releases,
 		},
 		members: &membercontroller.Reconciler{
 			Store:   s,

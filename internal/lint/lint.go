@@ -28,6 +28,7 @@ type Warning struct {
 const (
 	ReasonServiceWithoutPods = "ServiceWithoutPods"
 	ReasonRunsPerMember      = "RunsPerMember"
+	ReasonSplitSpansWaves    = "SplitSpansWaves"
 	ReasonMissingSecret      = "MissingSecret"
 	ReasonMissingConfigMap   = "MissingConfigMap"
 	ReasonNoReadinessProbe   = "NoReadinessProbe"
@@ -72,6 +73,8 @@ type Member struct {
 	Shares map[string]int32
 	// Guarded holds the workloads that it is to guard against evictions.
 	Guarded map[string]bool
+	// Omit names the CronJobs of its payload that other members schedule.
+	Omit []string
 }
 
 // overview is what a member's findings need of the rest of the fleet.
@@ -105,6 +108,9 @@ func Warnings(members []Member, split map[string]*Split) []Warning {
 		s := all.inspections[m.Payload]
 		found := slices.Concat(s.findingsIn(m.Shares), s.drainFindings(m, all), boundsFindings(m, all))
 		for _, f := range found {
+			if slices.Contains(m.Omit, f.object.String()) {
+				continue
+			}
 			if affected[f] == nil {
 				findings = append(findings, f)
 			}

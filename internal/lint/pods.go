@@ -54,7 +54,7 @@ func cronJobFindings(o *unstructured.Unstructured, included map[string]bool) []f
 		found = append(found, finding{
 			ReasonRunsPerMember,
 			object.IDOf(o),
-			"would run once in each member; an override can suspend it in all but one",
+			"would run once in each member; as a component with `placement: {mode: Split}` it runs in one",
 		})
 	}
 	return found

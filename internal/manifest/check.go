@@ -59,7 +59,7 @@ func checkType(report *Report, d Document) bool {
 	case apiVersion == "" && kind == "":
 		report.Addf(d.At(), "not a manifest: it has no apiVersion and no kind%s", misspelling(fields, "apiVersion"))
 	case kind == "" && fields["name"] != nil && fields["version"] != nil:
-		report.Addf(d.At(), "not a manifest: this is a Helm chart; use `helm template ... | slipway apply -f -`")
+		report.Addf(d.At(), "not a manifest: this is a Helm chart; name its folder with --chart")
 	case kind == "":
 		report.Addf(d.At("kind"), "the object has no kind%s", misspelling(fields, "kind"))
 	case apiVersion == "":

@@ -33,10 +33,12 @@ type contents struct {
 	earlier string
 	// workloads is a space-separated list.
 	workloads string
+	// omitted lists the same way the CronJobs that other members schedule.
+	omitted string
 }
 
 func contentsOf(m *ledger.MemberState, version, earlier string) contents {
-	c := contents{version: version, earlier: earlier}
+	c := contents{version: version, earlier: earlier, omitted: strings.Join(m.Omit, " ")}
 	for _, w := range m.Workloads {
 		if w.Placed || len(w.Cells) > 0 {
 			c.workloads += w.Workload + " "
@@ -81,14 +83,14 @@ func (s *scene) changes(end *ledger.Ledger) ([]Change, error) {
 
 func (s *scene) compare(from, to contents) ([]diff.Change, error) {
 	kept := map[object.ID]bool{}
-	before, errBefore := s.objects(from.version, from.workloads, kept)
-	after, errAfter := s.objects(to.version, to.workloads, kept)
-	earlier, errEarlier := s.objects(from.earlier, from.workloads, kept)
+	before, errBefore := s.objects(from.version, from, kept)
+	after, errAfter := s.objects(to.version, to, kept)
+	earlier, errEarlier := s.objects(from.earlier, from, kept)
 	if err := cmp.Or(errBefore, errAfter, errEarlier); err != nil {
 		return nil, err
 	}
 	// An object that is in both old versions is compared as it is in the newer one.
-	changes, err := diff.Objects(append(earlier, before...), after)
+	changes, err := diff.Objects(s.hide(append(earlier, before...)), s.hide(after))
 	for i, change := range changes {
 		if change.Action == diff.Delete && kept[change.Object] {
 			changes[i].Action, changes[i].Diff = ActionKeep, ""
@@ -98,20 +100,23 @@ func (s *scene) compare(from, to contents) ([]diff.Change, error) {
 }
 
 // objects returns a version's objects as the user wrote them, and adds to kept those that are never deleted.
-func (s *scene) objects(version, workloads string, kept map[object.ID]bool) ([]*unstructured.Unstructured, error) {
+func (s *scene) objects(version string, has contents, kept map[object.ID]bool) ([]*unstructured.Unstructured, error) {
 	p, err := s.payload(version)
 	if err != nil {
 		return nil, err
 	}
 	var objects []*unstructured.Unstructured
 	for _, o := range p.Objects {
+		if slices.Contains(strings.Fields(has.omitted), object.IDOf(o.Manifest).String()) {
+			continue
+		}
 		objects = append(objects, o.Manifest)
 		if o.Keep || object.IsKept(o.Manifest) {
 			kept[object.IDOf(o.Manifest)] = true
 		}
 	}
 	placed := map[string]bool{}
-	for workload := range strings.FieldsSeq(workloads) {
+	for workload := range strings.FieldsSeq(has.workloads) {
 		placed[workload] = true
 	}
 	for _, w := range p.Workloads {

@@ -51,7 +51,7 @@ func (s *scene) warnings(end *ledger.Ledger) ([]lint.Warning, error) {
 		if err != nil {
 			return nil, err
 		}
-		member := lint.Member{Name: m.Member, Payload: p, Shares: map[string]int32{}, Guarded: map[string]bool{}}
+		member := lint.Member{Name: m.Member, Payload: p, Shares: map[string]int32{}, Guarded: map[string]bool{}, Omit: m.Omit}
 		for _, w := range m.Workloads {
 			if !w.Placed {
 				continue

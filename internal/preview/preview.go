@@ -64,7 +64,9 @@ func Make(fleet Fleet, current Current, spec Spec, now time.Time) (*Preview, err
 	if err != nil {
 		return nil, err
 	}
+	p.Warnings = append(p.Warnings, s.splitsAcrossWaves(f.state.Ledger)...)
 	p.Notes = s.notes(f, p.Changed)
+	defer s.hideInText(p)
 	if !p.Changed {
 		return p, nil
 	}
@@ -126,6 +128,7 @@ func (s *scene) changed() bool {
 
 func (s *scene) notes(f *forecast, changed bool) []string {
 	notes := append([]string{}, render.HookNotices(s.catalog.Revision(s.after.Spec.Revision).Format, s.spec.Objects)...)
+	notes = append(notes, render.UnusedImages(s.spec.Release.Spec.Images, s.spec.Objects, s.spec.Fetched)...)
 	notef := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
 	if a := s.before.Ledger.Attempt; a != nil {
 		failed := a.Phase == v1alpha1.AttemptRolledBack || a.Phase == v1alpha1.AttemptFailed ||
@@ -156,6 +159,14 @@ func (s *scene) notes(f *forecast, changed bool) []string {
 		if slices.ContainsFunc(f.steps, func(step Step) bool { return step.Kind == StepHook }) {
 			notef("a member that runs the workloads already gets no install hooks, and upgrade hooks if any differs")
 		}
+	}
+	for _, d := range s.after.Spec.DependsOn {
+		if installs {
+			notef("it enters a member once the Release %s/%s is ready there, which is taken to be so", d.Namespace, d.Name)
+		}
+	}
+	if len(s.spec.Fetched.Outputs) > 0 && s.spec.Release.Spec.Adopt && installs {
+		notef("the hub renders the charts with what each member has, so passwords that differ here are kept there")
 	}
 	if f.paused != nil {
 		notef("the steps end at a pause: %s", f.paused.Message)

@@ -28,6 +28,7 @@ type Spec struct {
 	Release   *v1alpha1.Release
 	Objects   []*unstructured.Unstructured
 	Templates map[string]*v1alpha1.Template
+	Fetched   render.Fetched
 	// Applied is set if all of that is on the hub already, though the hub may not have accepted it.
 	Applied bool
 }
@@ -81,6 +82,7 @@ func stage(fleet Fleet, current Current, spec Spec) (*scene, error) {
 	s.after, err = release.Accept(s.before, s.catalog, release.Submission{
 		Release:         r,
 		Objects:         spec.Objects,
+		Fetched:         spec.Fetched,
 		Pinned:          spec.Applied && source.Pinned(r),
 		Templates:       spec.Templates,
 		Domains:         s.domains,

@@ -62,6 +62,28 @@ func Images(objects []*unstructured.Unstructured) []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
+// UnusedImages words each entry that replaces nothing, as one with a misspelt name does not.
+func UnusedImages(images []v1alpha1.Image, objects []*unstructured.Unstructured, fetched Fetched) (notes []string) {
+	if len(images) == 0 {
+		return nil
+	}
+	references := Images(objects)
+	for _, output := range fetched.Outputs {
+		references = append(references, Images(output.Objects)...)
+	}
+	for i, image := range slices.Concat(fetched.Images, images) {
+		used := false
+		for k, reference := range references {
+			name, _, _ := SplitImage(reference)
+			used, references[k] = used || name == image.Name, replaced(reference, image)
+		}
+		if !used && i >= len(fetched.Images) {
+			notes = append(notes, "spec.images names "+image.Name+", which no container has")
+		}
+	}
+	return notes
+}
+
 // editImages finds images as kustomize does: in any list of containers, in any kind but a CRD. It writes only those that
 // edit changes.
 func editImages(objects []*unstructured.Unstructured, edit func(string) string) {

@@ -25,9 +25,14 @@ func Ref(from v1alpha1.ManifestSource) (kind, name string) {
 	return "", ""
 }
 
+// Getter reads single objects on the hub.
+type Getter interface {
+	Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error
+}
+
 // Cluster fetches Secrets and ConfigMaps from the hub's API server.
 type Cluster struct {
-	Reader client.Reader
+	Reader Getter
 	// Timeout, if set, bounds each read.
 	Timeout time.Duration
 }

@@ -43,6 +43,11 @@ func Identify(from v1alpha1.ManifestSource) v1alpha1.ObservedSource {
 	return v1alpha1.ObservedSource{Kind: kind, Name: name}
 }
 
+// IdentifyValues is Identify for values.
+func IdentifyValues(from v1alpha1.ValuesSource) v1alpha1.ObservedSource {
+	return Identify(v1alpha1.ManifestSource{Secret: from.Secret, ConfigMap: from.ConfigMap})
+}
+
 // Describe names a source in a message.
 func Describe(s v1alpha1.ObservedSource) string {
 	return strings.Join(strings.Fields(s.Kind+" "+s.Name+" "+VersionOf(s)), " ")
@@ -88,7 +93,7 @@ func Inputs(r *v1alpha1.Release) (inputs []v1alpha1.ObservedSource) {
 		}
 	}
 	for _, values := range ValuesOf(r) {
-		inputs = append(inputs, Identify(v1alpha1.ManifestSource{Secret: values.Secret, ConfigMap: values.ConfigMap}))
+		inputs = append(inputs, IdentifyValues(*values))
 	}
 	return inputs
 }

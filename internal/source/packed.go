@@ -13,6 +13,9 @@ import (
 
 const packedHashBytes = 8
 
+// ChartKey is the key of a packed chart's Secrets.
+const ChartKey = "chart.tgz"
+
 // PackedName names, by its content, an immutable Secret in which `slipway apply` stores a Release's manifests.
 func PackedName(release string, data map[string][]byte) string {
 	hash := sha256.New()

@@ -74,9 +74,7 @@ func Unpack(set *manifest.Set) error {
 	var elsewhere []v1alpha1.ManifestSource
 	for i, from := range set.Release.Spec.Manifests.From {
 		kind, name := Ref(from)
-		at := slices.IndexFunc(set.Objects, func(o manifest.Object) bool {
-			return o.GetAPIVersion() == "v1" && o.GetKind() == kind && o.GetName() == name
-		})
+		at := indexOf(set, kind, name)
 		if at < 0 {
 			elsewhere = append(elsewhere, from)
 			continue

@@ -79,6 +79,9 @@ func (m *Member) Mapper() meta.RESTMapper { return m.own.RESTMapper() }
 // Reader reads the API server. It gets an object as that object's Domain, and lists with the agent's own rights.
 func (m *Member) Reader(rights Rights) client.Reader { return reader{m, rights} }
 
+// ReaderAs gets and lists as a Domain, or for "" with the agent's own rights.
+func (m *Member) ReaderAs(domain string) (client.Reader, error) { return m.as(domain) }
+
 type reader struct {
 	member *Member
 	rights Rights

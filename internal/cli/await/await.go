@@ -115,7 +115,11 @@ func (w *Waiter) Judge(release *v1alpha1.Release, approvals []v1alpha1.Approval)
 		return verdictf(Superseded, "%s is being deleted", release.Name)
 	}
 	if lag := w.Lag(release, approvals); lag != "" {
-		return verdictf(Undecided, "the hub has not yet taken up %s", lag)
+		behind := "the hub has not yet taken up " + lag
+		if i := slices.IndexFunc(release.Status.Waits, isForSource); i >= 0 {
+			return verdictBecause(Undecided, behind, release.Status.Waits[i].Message)
+		}
+		return verdictf(Undecided, "%s", behind)
 	}
 	if release.Status.ProposedRevision != "" && w.Attempt == 0 {
 		return judgeConsent(release)
@@ -134,6 +138,8 @@ func (w *Waiter) Judge(release *v1alpha1.Release, approvals []v1alpha1.Approval)
 	}
 	return w.judgeProgress(release)
 }
+
+func isForSource(w v1alpha1.Wait) bool { return w.Reason == v1alpha1.ReasonSourceUnavailable }
 
 // judgeConsent is for a spec that has no attempt yet, because members' owners must agree to it first.
 func judgeConsent(release *v1alpha1.Release) Verdict {

@@ -15,6 +15,7 @@ import (
 	"slipway.dev/slipway/internal/humanize"
 	"slipway.dev/slipway/internal/plan"
 	"slipway.dev/slipway/internal/release"
+	"slipway.dev/slipway/internal/source"
 )
 
 // releaseView shows one Release: where it stands, its components by members, and what it waits for.
@@ -57,6 +58,11 @@ func (v releaseView) head(c canvas) []string {
 		}
 		lines = append(lines, c.wrap(v.attemptLine(c)+" "+c.paint(toneFaint, timing))...)
 	}
+	for _, s := range v.Status.Sources {
+		if s.Revision != "" {
+			lines = append(lines, c.wrap(humanize.Clean("from "+source.Describe(s)))...)
+		}
+	}
 	return lines
 }
 
@@ -85,7 +91,7 @@ func (v releaseView) notes(c canvas) []fact {
 		notes = append(notes, fact{text: c.paint(t, label+":") + " " + message, routine: v.isRoutine(label)})
 	}
 	conditions := v.Status.Conditions
-	for _, kind := range []string{v1alpha1.ConditionStalled, v1alpha1.ConditionDegraded} {
+	for _, kind := range []string{v1alpha1.ConditionStalled, v1alpha1.ConditionDegraded, v1alpha1.ConditionSourceFailing} {
 		if condition := meta.FindStatusCondition(conditions, kind); isTrue(condition) {
 			add(toneBad, fmt.Sprintf("%s (%s)", kind, condition.Reason), condition.Message)
 		}
@@ -119,7 +125,7 @@ func (v releaseView) notes(c canvas) []fact {
 // isRoutine reports whether waits of a reason are part of every healthy rollout.
 func (v releaseView) isRoutine(reason string) bool {
 	switch reason {
-	case v1alpha1.ReasonWaitingForReport, v1alpha1.ReasonWaitingForBudget, v1alpha1.ReasonRemoving:
+	case v1alpha1.ReasonWaitingForReport, v1alpha1.ReasonWaitingForBudget, v1alpha1.ReasonRemoving, v1alpha1.ReasonFetching:
 		return true
 	case v1alpha1.ReasonWaitingForPods:
 		return len(memberProblems(v.Status.Components)) == 0
@@ -176,6 +182,12 @@ func state(r *v1alpha1.Release) (tone, string) {
 	status := r.Status
 	if status.HeldRevision != "" {
 		words += ", spec held"
+		if t == toneGood {
+			t = toneHeld
+		}
+	}
+	if meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionSourceFailing) {
+		words += ", source failing"
 		if t == toneGood {
 			t = toneHeld
 		}

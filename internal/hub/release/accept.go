@@ -6,13 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/manifest"
 	"slipway.dev/slipway/internal/release"
 	"slipway.dev/slipway/internal/render"
 	"slipway.dev/slipway/internal/source"
+	"slipway.dev/slipway/internal/source/bundle"
 )
 
 // maxSourceBackoff is the longest pause before a spec that could not be read is tried again.
@@ -25,6 +24,8 @@ type acceptance struct {
 	spec        *release.Spec
 	refusal     *v1alpha1.Wait
 	unavailable *v1alpha1.Wait
+	// pins are the versions of the gathered sources that it was made with.
+	pins []v1alpha1.ObservedSource
 	// fleet is what a refusal was made on.
 	fleet *release.Fleet
 	// retryAt is when to try an unavailable spec again, after a pause of backoff. The passes before that go on without
@@ -56,12 +57,15 @@ func (r *Reconciler) accept(ctx context.Context, obs *observation, mem *memory, 
 		return last
 	}
 	verdict := acceptance{inputs: obs.inputs}
-	spec, err := r.acceptAndStore(ctx, obs, mem.catalog, state)
+	spec, pins, err := r.acceptAndStore(ctx, obs, mem.catalog, state)
 	if cause, unavailable := errors.AsType[unavailableError](err); unavailable {
 		verdict.unavailable = release.WaitFor(v1alpha1.ReasonSourceUnavailable, err)
 		verdict.backoff = min(max(2*last.backoff, retryAfter), maxSourceBackoff)
 		if errors.Is(cause.error, errLaneTaken) {
 			verdict.backoff = retryAfter
+		}
+		if errors.Is(cause.error, errFetching) {
+			verdict.unavailable.Reason = v1alpha1.ReasonFetching
 		}
 		verdict.retryAt = r.Clock.Now().Add(verdict.backoff)
 	} else if err != nil {
@@ -72,7 +76,7 @@ func (r *Reconciler) accept(ctx context.Context, obs *observation, mem *memory, 
 		// The catalog must hold no revision that is not stored.
 		mem.catalog.Retain(state.Kept())
 	}
-	verdict.spec = spec
+	verdict.spec, verdict.pins = spec, pins
 	mem.acceptance = verdict
 	return verdict
 }
@@ -80,7 +84,10 @@ func (r *Reconciler) accept(ctx context.Context, obs *observation, mem *memory, 
 // acceptAndStore reads the sources, has the spec judged, and stores its revision if that is new.
 func (r *Reconciler) acceptAndStore(
 	ctx context.Context, obs *observation, catalog *release.Catalog, state release.State,
-) (*release.Spec, error) {
+) (spec *release.Spec, pins []v1alpha1.ObservedSource, err error) {
+	if obs.cycle != nil {
+		return nil, lastPins(obs.Release), obs.cycle
+	}
 	blobs := r.blobsOf(obs)
 	var notStored []string
 	submission := release.Submission{
@@ -103,42 +110,23 @@ func (r *Reconciler) acceptAndStore(
 		},
 	}
 	if submission.NeedsObjects(state) {
-		var err error
-		submission.Objects, err = r.readObjects(ctx, obs.Release, blobs.enterLane)
-		if err != nil {
-			return nil, err
+		var content bundle.Content
+		if content, pins, err = r.readContent(ctx, obs, blobs.enterLane); err != nil {
+			return nil, pins, err
 		}
+		submission.Objects = manifest.Unstructured(content.Objects)
+		submission.Fetched, submission.RenderedFor = content.Fetched, content.RenderedFor
 	}
 	next, err := release.Accept(state, catalog, submission)
 	if err != nil {
-		return nil, err
+		return nil, pins, err
 	}
 	if id := next.Spec.Revision; slices.Contains(notStored, id) {
 		if err := blobs.storeRevision(ctx, catalog.Revision(id)); err != nil {
-			return nil, unavailableError{err}
+			return nil, pins, unavailableError{err}
 		}
 	}
-	return next.Spec, nil
-}
-
-// readObjects reads a Release's sources. It takes the lane if they are large, or costly to patch.
-func (r *Reconciler) readObjects(
-	ctx context.Context, owner *v1alpha1.Release, enterLane func() bool,
-) ([]*unstructured.Unstructured, error) {
-	admitted := true
-	read, err := source.ReadAdmitted(ctx, r.Sources, owner, func() bool {
-		admitted = enterLane()
-		return admitted
-	})
-	objects := manifest.Unstructured(read)
-	_, invalid := errors.AsType[*source.InvalidError](err)
-	switch {
-	case !admitted, err == nil && render.CostlyPatches(owner.Spec.Overrides, objects) && !enterLane():
-		return nil, unavailableError{errLaneTaken}
-	case err != nil && !invalid:
-		return nil, unavailableError{err}
-	}
-	return objects, err
+	return next.Spec, pins, nil
 }
 
 // consentTo returns what members' owners have yet to agree to before one state may follow another, or nil.

@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -14,7 +15,7 @@ import (
 // it: a new revision, and the finalizer.
 func (r *Reconciler) decide(ctx context.Context, obs *observation, mem *memory) (decision, error) {
 	if obs.Release.DeletionTimestamp != nil {
-		return r.decideTeardown(ctx, obs, mem.state)
+		return r.decideTeardown(ctx, obs, mem.state, mem.catalog.Hidden())
 	}
 	d := decision{Outcome: release.Outcome{Sources: obs.sources, Parties: obs.parties}}
 	switch {
@@ -32,6 +33,7 @@ func (r *Reconciler) decide(ctx context.Context, obs *observation, mem *memory) 
 	}
 	verdict := r.accept(ctx, obs, mem, state)
 	d.Refusal, d.Unavailable = verdict.refusal, verdict.unavailable
+	d.Sources, d.Failing = slices.Concat(verdict.pins, d.Sources), obs.gathered.failing(obs.Release)
 	if verdict.spec != nil {
 		next := release.State{Spec: verdict.spec, Ledger: state.Ledger}
 		d.Consent, err = consentTo(next, state, obs, mem.catalog)
@@ -48,7 +50,7 @@ func (r *Reconciler) decide(ctx context.Context, obs *observation, mem *memory) 
 		}
 	}
 	if state.Spec != nil {
-		r.plan(obs, mem, state, &d)
+		r.plan(ctx, obs, mem, state, &d)
 	}
 	if d.Unavailable != nil {
 		d.wakeBy(verdict.retryAt)
@@ -57,7 +59,7 @@ func (r *Reconciler) decide(ctx context.Context, obs *observation, mem *memory) 
 }
 
 // plan runs the planner on a state that has a spec, and adds the result to the decision.
-func (r *Reconciler) plan(obs *observation, mem *memory, state release.State, d *decision) {
+func (r *Reconciler) plan(ctx context.Context, obs *observation, mem *memory, state release.State, d *decision) {
 	revisions := state.Needed(release.Requests(obs.Release))
 	in, err := state.Input(mem.catalog, revisions, obs.domains, mem.reachable(state, obs))
 	if err != nil && d.Refusal == nil {
@@ -65,6 +67,8 @@ func (r *Reconciler) plan(obs *observation, mem *memory, state release.State, d 
 	}
 	obs.Now = r.Clock.Now()
 	obs.AddTo(&in)
+	state.AwaitDependencies(&in, r.ledgers(ctx))
+	release.HideInReports(&in, mem.catalog.Hidden())
 	d.Spec = state.Spec
 	d.Result = plan.Next(state.Ledger, in)
 	r.Metrics.Planned.Observe(r.Clock.Since(obs.Now).Seconds())

@@ -39,7 +39,7 @@ func (r *Reconciler) recordEvents(object *v1alpha1.Release, before v1alpha1.Rele
 			record(corev1.EventTypeNormal, v1alpha1.ReasonAwaitingApproval, "Gate "+gate)
 		}
 	}
-	for _, kind := range []string{v1alpha1.ConditionStalled, v1alpha1.ConditionDegraded} {
+	for _, kind := range []string{v1alpha1.ConditionStalled, v1alpha1.ConditionDegraded, v1alpha1.ConditionSourceFailing} {
 		was := meta.FindStatusCondition(before.Conditions, kind)
 		is := meta.FindStatusCondition(after.Conditions, kind)
 		// A rollback has the event of its attempt's phase.

@@ -31,6 +31,9 @@ type observation struct {
 	sources []v1alpha1.ObservedSource
 	// missingSource is set if the cache lacks one of the spec's sources.
 	missingSource bool
+	gathered      gathered
+	// cycle is set if the Release depends on itself, or follows itself.
+	cycle error
 }
 
 func (obs *observation) workName() string {
@@ -75,7 +78,7 @@ func (r *Reconciler) observe(ctx context.Context, key types.NamespacedName) (*ob
 	if err != nil {
 		return nil, nil, err
 	}
-	err = errors.Join(obs.readWorks(ctx, r.Store.Cache), obs.readInputs(ctx, r.Store.Cache, mem.state))
+	err = errors.Join(obs.readWorks(ctx, r.Store.Cache), obs.readInputs(ctx, r.Store.Cache, mem.state), r.observeSources(ctx, obs))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -133,6 +136,9 @@ func (obs *observation) readInputs(ctx context.Context, cache client.Reader, sta
 		}
 	}
 	for _, from := range r.Spec.Manifests.From {
+		if source.IsGathered(from) {
+			continue
+		}
 		kind, name := source.Ref(from)
 		metadata := store.Metadata(kind)
 		if !read(client.ObjectKey{Namespace: r.Namespace, Name: name}, metadata) {

@@ -40,14 +40,16 @@ type Metrics struct {
 
 // Reconciler reconciles Releases for one term of the hub.
 type Reconciler struct {
-	Store   store.Store
-	Fleet   Fleet
-	Sources source.Fetcher
-	Rules   release.Rules
-	Epoch   int64
-	Clock   clock.PassiveClock
-	Events  events.EventRecorder
-	Metrics Metrics
+	Store store.Store
+	Fleet Fleet
+	// Sources reads Secrets and ConfigMaps. The others are in the bundles that Gathering writes.
+	Sources   source.Fetcher
+	Gathering Gathering
+	Rules     release.Rules
+	Epoch     int64
+	Clock     clock.PassiveClock
+	Events    events.EventRecorder
+	Metrics   Metrics
 
 	memories memories
 	lane     lane

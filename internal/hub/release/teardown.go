@@ -23,7 +23,7 @@ const cleanupTimeout = 30 * time.Second
 
 // decideTeardown is decide for a Release that is being deleted. Only a deletion of the Release itself removes
 // workloads: one that comes from its namespace or its CRD leaves them running.
-func (r *Reconciler) decideTeardown(ctx context.Context, obs *observation, state release.State) (decision, error) {
+func (r *Reconciler) decideTeardown(ctx context.Context, obs *observation, state release.State, hidden []string) (decision, error) {
 	var d decision
 	object := obs.Release
 	uninstalling, err := r.Store.Uninstalling(ctx, "releases")
@@ -50,6 +50,7 @@ func (r *Reconciler) decideTeardown(ctx context.Context, obs *observation, state
 	in := state.TeardownInput(obs.Fleet.Members)
 	obs.Now = r.Clock.Now()
 	obs.AddTo(&in)
+	release.HideInReports(&in, hidden)
 	d.Spec = state.Spec
 	d.Result = plan.Teardown(state.Ledger, in, action)
 	d.finished = len(d.Ledger.Members) == 0

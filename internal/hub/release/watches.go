@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -31,24 +30,27 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 func (r *Reconciler) SetUp(mgr manager.Manager) error {
 	r.answered = make(chan event.GenericEvent)
 	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
-	inDomain := r.enqueueListed(func(domain client.Object) []client.ListOption {
+	inDomain := r.Store.EnqueueListed(func(domain client.Object) []client.ListOption {
 		return []client.ListOption{client.InNamespace(domain.GetName())}
 	})
-	all := r.enqueueListed(func(client.Object) []client.ListOption { return nil })
+	all := r.Store.EnqueueListed(func(client.Object) []client.ListOption { return nil })
 	return builder.ControllerManagedBy(mgr).
 		For(&v1alpha1.Release{}).
 		Watches(&v1alpha1.Release{}, handler.Funcs{CreateFunc: prioritizeUnsettled}).
+		Watches(&v1alpha1.Release{}, r.Store.EnqueueDependents()).
 		Watches(&v1alpha1.Work{}, enqueueOwner(store.WorkOwner), builder.WithPredicates(newReport())).
 		Watches(&v1alpha1.Work{}, r.noteLoss(store.WorkOwner)).
 		Watches(&v1alpha1.Approval{}, enqueueOwner(store.ApprovalOwner)).
 		Watches(&v1alpha1.Domain{}, inDomain, specChanged).
-		Watches(&v1alpha1.Domain{}, r.enqueueReaders("Domain"), specChanged).
-		Watches(&v1alpha1.Template{}, r.enqueueReaders("Template")).
-		WatchesMetadata(store.Metadata("Secret"), r.enqueueReaders("Secret")).
+		Watches(&v1alpha1.Domain{}, r.Store.EnqueueReaders("Domain"), specChanged).
+		Watches(&v1alpha1.Template{}, r.Store.EnqueueReaders("Template")).
+		WatchesMetadata(store.Metadata("Secret"), r.Store.EnqueueReaders("Secret")).
 		WatchesMetadata(store.Metadata("Secret"), r.noteLoss(store.BlobOwner)).
-		WatchesMetadata(store.Metadata("ConfigMap"), r.enqueueReaders("ConfigMap")).
+		WatchesMetadata(store.Metadata("Secret"), store.EnqueueBundleOwner()).
+		WatchesMetadata(store.Metadata("ConfigMap"), r.Store.EnqueueReaders("ConfigMap")).
 		WatchesRawSource(source.Channel(r.Fleet.Changed(), all)).
 		WatchesRawSource(source.Channel(r.answered, &handler.EnqueueRequestForObject{})).
+		WatchesRawSource(source.Channel(r.Gathering.Changed(), &handler.EnqueueRequestForObject{})).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: store.Backoff()}).
 		Complete(r)
 }
@@ -93,31 +95,6 @@ func enqueueOwner(owner func(client.Object) string) handler.EventHandler {
 			return []reconcile.Request{{NamespacedName: store.ReleaseOf(name)}}
 		}
 		return nil
-	})
-}
-
-// enqueueReaders reconciles the Releases that refer to an object of a kind.
-func (r *Reconciler) enqueueReaders(kind string) handler.EventHandler {
-	return r.enqueueListed(func(obj client.Object) []client.ListOption {
-		return []client.ListOption{
-			client.InNamespace(obj.GetNamespace()),
-			client.MatchingFields{store.ByInput: store.InputKey(kind, obj.GetName())},
-		}
-	})
-}
-
-// enqueueListed reconciles the Releases that a list finds.
-func (r *Reconciler) enqueueListed(options func(client.Object) []client.ListOption) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
-		var list v1alpha1.ReleaseList
-		if err := r.Store.Cache.List(ctx, &list, append(options(obj), client.UnsafeDisableDeepCopy)...); err != nil {
-			log.FromContext(ctx).Error(err, "Listing Releases")
-		}
-		requests := make([]reconcile.Request, len(list.Items))
-		for i := range list.Items {
-			requests[i].NamespacedName = client.ObjectKeyFromObject(&list.Items[i])
-		}
-		return requests
 	})
 }
 

@@ -9,7 +9,9 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/heartbeat"
 	"slipway.dev/slipway/internal/payload"
+	"slipway.dev/slipway/internal/release"
 	"slipway.dev/slipway/internal/source"
+	"slipway.dev/slipway/internal/source/bundle"
 )
 
 // Fields that the cache is indexed by.
@@ -18,8 +20,10 @@ const (
 	ByWorkName = "work"
 	// ByProposal finds, by that name, the Works that propose a Release's next revision to members' owners.
 	ByProposal = "proposal"
-	// ByInput finds, by InputKey, the Releases that read a Secret, a ConfigMap, a Template or a party's Domain.
+	// ByInput finds, by InputKey, the Releases that read a Secret, a ConfigMap, a Template, a party's Domain or another Release.
 	ByInput = "input"
+	// ByBundle finds the Secrets of a Release's bundles, by its name.
+	ByBundle = "bundle"
 	// ByCluster finds the Members that claim a cluster's identity.
 	ByCluster = "cluster"
 )
@@ -46,6 +50,7 @@ func Indexes() []Index {
 		{&v1alpha1.Work{}, ByProposal, one(proposedFor)},
 		{&v1alpha1.Approval{}, ByWorkName, one(ApprovalOwner)},
 		{Metadata("Secret"), ByWorkName, one(BlobOwner)},
+		{Metadata("Secret"), ByBundle, one(bundleOwner)},
 		{&v1alpha1.Release{}, ByInput, inputsOf},
 		{&v1alpha1.Member{}, ByCluster, one(clusterOf)},
 	}
@@ -64,10 +69,27 @@ func inputsOf(obj client.Object) []string {
 		keys = append(keys, InputKey("Template", c.Template.Name), InputKey("Domain", c.Domain))
 	}
 	for _, from := range r.Spec.Manifests.From {
-		keys = append(keys, InputKey(source.Ref(from)))
+		if !source.IsGathered(from) {
+			keys = append(keys, InputKey(source.Ref(from)))
+		}
+	}
+	for _, input := range source.Inputs(r) {
+		keys = append(keys, InputKey(input.Kind, input.Name))
+	}
+	for _, name := range source.CredentialsOf(r) {
+		keys = append(keys, InputKey(v1alpha1.SourceSecret, name))
+	}
+	for _, other := range append(release.Follows(r), release.DependsOn(r)...) {
+		keys = append(keys, releaseKey(other.Namespace, other.Name))
 	}
 	return keys
 }
+
+func releaseKey(namespace, name string) string {
+	return InputKey("Release", v1alpha1.WorkName(namespace, name))
+}
+
+func bundleOwner(obj client.Object) string { return obj.GetLabels()[bundle.LabelOf] }
 
 func clusterOf(obj client.Object) string {
 	if m, ok := obj.(*v1alpha1.Member); ok {

@@ -112,6 +112,14 @@ func (b *Bundle) Charts() (charts []*Chart) {
 	return charts
 }
 
+// Pins returns the version of each entry. The receiver may be nil.
+func (b *Bundle) Pins() (pins []v1alpha1.ObservedSource) {
+	for i := 0; b != nil && i < len(b.Entries); i++ {
+		pins = append(pins, b.Entries[i].Source)
+	}
+	return pins
+}
+
 // Needed reports whether a Release has a source that is gathered into a bundle.
 func Needed(r *v1alpha1.Release) bool {
 	return slices.ContainsFunc(r.Spec.Manifests.From, source.IsGathered)

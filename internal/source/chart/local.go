@@ -49,3 +49,9 @@ func localFiles(name string, depth int) (map[string][]byte, error) {
 	}
 	return files, nil
 }
+
+// IsLocal reports whether a path on this machine is a chart's folder or archive.
+func IsLocal(name string) bool {
+	_, err := os.Stat(filepath.Join(name, MetadataFile))
+	return err == nil || strings.HasSuffix(name, ".tgz")
+}

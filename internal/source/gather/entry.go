@@ -16,9 +16,6 @@ import (
 	"slipway.dev/slipway/internal/source/remote"
 )
 
-// ChartKey is the key of a packed chart's Secrets.
-const ChartKey = "chart.tgz"
-
 // maxDependencies bounds what one chart has downloaded for it.
 const maxDependencies = 64
 
@@ -83,11 +80,11 @@ func (g *gathering) unpackChart(ctx context.Context, parts []v1alpha1.LocalRefer
 		if err := g.read(ctx, v1alpha1.SourceSecret, part.Name, secret); err != nil {
 			return version{}, err
 		}
-		if secret.Type != v1alpha1.ManifestsSecretType || secret.Data[ChartKey] == nil {
+		if secret.Type != v1alpha1.ManifestsSecretType || secret.Data[source.ChartKey] == nil {
 			return version{}, source.Invalidf("the Secret %s is not of type %s, or has no key %s",
-				part.Name, v1alpha1.ManifestsSecretType, ChartKey)
+				part.Name, v1alpha1.ManifestsSecretType, source.ChartKey)
 		}
-		archive = append(archive, secret.Data[ChartKey]...)
+		archive = append(archive, secret.Data[source.ChartKey]...)
 	}
 	return version{remote.Pin{Revision: remote.DigestOf(archive)}, archiveOf(archive)}, nil
 }

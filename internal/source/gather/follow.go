@@ -48,10 +48,12 @@ func (g *gathering) follow(ctx context.Context, from v1alpha1.ReleaseSource, las
 // isBusyWith reports whether a Release has yet to finish with the content that it has taken.
 func isBusyWith(r *v1alpha1.Release, taken v1alpha1.ObservedSource) bool {
 	status := r.Status
+	stalled := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionStalled)
 	if !slices.Contains(status.Sources, taken) {
-		return true
+		// Newer content may be what ends a refusal.
+		return stalled == nil || stalled.Reason != v1alpha1.ReasonInvalid
 	}
-	if a := status.Attempt; a != nil && !meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionStalled) {
+	if a := status.Attempt; a != nil && stalled == nil {
 		return a.Phase == v1alpha1.AttemptProgressing || a.Phase == v1alpha1.AttemptRollingBack
 	}
 	return false

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/lookup"
@@ -129,7 +128,7 @@ type Request struct {
 	Since time.Time
 
 	// Hub reads Secrets, ConfigMaps and Releases.
-	Hub client.Reader
+	Hub source.Getter
 	// Revision reads a stored revision of any Release.
 	Revision func(ctx context.Context, of *v1alpha1.Release, id string) (*render.Revision, error)
 	// Ask reads objects in a member. Without it, a member that the Release has not entered has none.

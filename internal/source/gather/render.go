@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"helm.sh/helm/v4/pkg/chart/common"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/lookup"
@@ -294,7 +295,7 @@ func (r *renderer) renderWith(ctx context.Context, a *answers, found map[query][
 		answered = append(answered, fmt.Sprint(q, bundle.Digest(answer)))
 	}
 	slices.Sort(answered)
-	key := fmt.Sprint(r.Release.Namespace, r.chart.Key, r.inputOf(a.member), upgrade, bundle.Digest(a.installed), bundle.Digest(answered))
+	key := fmt.Sprint(client.ObjectKeyFromObject(r.Release), r.chart.Key, r.inputOf(a.member), upgrade, bundle.Digest(a.installed), bundle.Digest(answered))
 	output, err := inChild(ctx, r.gathering, &r.rendered, key, chart.Rendering(), func() (chart.Input, error) { return in, nil })
 	if err == nil {
 		r.rendered.forget(key)

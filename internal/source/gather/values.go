@@ -27,6 +27,8 @@ func (g *gathering) read(ctx context.Context, kind, name string, into client.Obj
 	switch {
 	case apierrors.IsNotFound(err):
 		return source.Invalidf("there is no %s %s in the namespace %s", kind, name, g.Release.Namespace)
+	case IsInvalid(err):
+		return source.Invalidf("the %s %s: %v", kind, name, err)
 	case err != nil:
 		return fmt.Errorf("reading the %s %s: %w", kind, name, err)
 	}
