@@ -303,6 +303,9 @@ func (j *judge) autoscaled(m *member, a *app, replicas int32) {
 // bounded judges a write of an HPA's bounds, before it is made.
 func (j *judge) bounded(m *member, a *app, to bounds) {
 	o := a.primary
+	if o == nil {
+		return
+	}
 	if a.autoscaler == nil || (a.autoscaler.low <= o.replicas && o.replicas <= a.autoscaler.high) {
 		a.boundBy = cause{}
 	}

@@ -94,6 +94,10 @@ func (r Refusals) trim(step *Step, c *Component) {
 	if primary := step.Workload.Primary; targetRefused && wantsPods && (primary == nil || primary.Hash != c.Target.Hash) {
 		step.Settled = false
 	}
+	// An autoscaler that has outlived its workload must not keep a part of the pool that other members wait for.
+	if w := step.Workload; targetRefused && w.Primary == nil && len(w.Autoscalers) > 0 {
+		step.Autoscale = true
+	}
 }
 
 // without returns the order with some versions left undefined, as if their pods had only been found running: they are
