@@ -69,7 +69,7 @@ func accept(state State, catalog *Catalog, in Submission) (State, error) {
 			catalog.Add(revision)
 		}
 		next = state.WithSpec(in.Release, revision.ID, components)
-		images := render.Images(revision.Objects)
+		images := revision.ListedImages()
 		next.Spec.Images, next.Spec.RenderedFor = images[:min(len(images), MaxImages)], in.RenderedFor
 	}
 	if err := next.checkMembers(catalog, in.Domains, in.Members); err != nil {

@@ -122,7 +122,7 @@ func (r *Revision) withRendering(rendering *Rendering) *Revision {
 	return view
 }
 
-// tryRenderings returns the outline of each rendering that differs from the revision's objects.
+// tryRenderings returns the outline of each rendering that differs from the revision's objects, up to one with a problem.
 func (r *Revision) tryRenderings(errs *object.Errors) (outlines []*Rendered) {
 	for i := 0; r.Charts != nil && i < len(r.Charts.Renderings); i++ {
 		rendering := &r.Charts.Renderings[i]
@@ -131,10 +131,11 @@ func (r *Revision) tryRenderings(errs *object.Errors) (outlines []*Rendered) {
 		}
 		view, before := r.withRendering(rendering), len(*errs)
 		objects, _ := view.patched(nil, errs)
-		outlines = append(outlines, view.assemble(objects, errs).outline())
+		rendered := view.assemble(objects, errs)
 		if len(*errs) > before {
 			break
 		}
+		outlines = append(outlines, rendered.outline())
 	}
 	return outlines
 }

@@ -30,18 +30,23 @@ type Output struct {
 	Objects []*unstructured.Unstructured
 }
 
+// without returns those of a Release's objects that come from no chart.
+func (f Fetched) without(objects []*unstructured.Unstructured) []*unstructured.Unstructured {
+	if len(f.Outputs) == 0 {
+		return objects
+	}
+	first := map[*unstructured.Unstructured]bool{}
+	for _, o := range f.Outputs[0].Objects {
+		first[o] = true
+	}
+	return slices.DeleteFunc(slices.Clone(objects), func(o *unstructured.Unstructured) bool { return first[o] })
+}
+
 // addObjects gives the revision every object that any member gets. It returns each output's objects in the same form.
 func (d *draft) addObjects(objects []*unstructured.Unstructured, fetched Fetched) (outputs []Output) {
 	r := d.revision
 	d.checkSettings(fetched)
-	if len(fetched.Outputs) > 0 {
-		first := map[*unstructured.Unstructured]bool{}
-		for _, o := range fetched.Outputs[0].Objects {
-			first[o] = true
-		}
-		objects = slices.DeleteFunc(slices.Clone(objects), func(o *unstructured.Unstructured) bool { return first[o] })
-	}
-	r.Objects = d.prepare(objects, d.spec.Images)
+	r.Objects = d.prepare(fetched.without(objects), d.spec.Images)
 	if len(fetched.Outputs) == 0 {
 		return nil
 	}

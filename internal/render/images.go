@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/mask"
 	"slipway.dev/slipway/internal/object"
 )
 
@@ -62,22 +63,47 @@ func Images(objects []*unstructured.Unstructured) []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
-// UnusedImages words each entry that replaces nothing, as one with a misspelt name does not.
-func UnusedImages(images []v1alpha1.Image, objects []*unstructured.Unstructured, fetched Fetched) (notes []string) {
+// ListedImages returns the images that a status may show, without the values from Secrets. It lists none if that would
+// hide an image's name, nor for an earlier format, whose stored state an upgrade leaves as it is.
+func (r *Revision) ListedImages() []string {
+	if !r.rules().sources {
+		return nil
+	}
+	images, hider := Images(r.Objects), mask.New(r.Hidden())
+	for i, reference := range images {
+		images[i] = hider.Replace(reference)
+		if name, _, _ := SplitImage(reference); !strings.HasPrefix(images[i], name) {
+			return nil
+		}
+	}
+	slices.Sort(images)
+	return slices.Compact(images)
+}
+
+// UnusedImages words each entry that replaces nothing, as one with a misspelt name does not. generated holds the spec's
+// ComponentImages.
+func UnusedImages(
+	images []v1alpha1.Image, objects []*unstructured.Unstructured, fetched Fetched, generated ...string,
+) (notes []string) {
 	if len(images) == 0 {
 		return nil
 	}
-	references := Images(objects)
+	references := slices.Concat(Images(fetched.without(objects)), generated)
 	for _, output := range fetched.Outputs {
-		references = append(references, Images(output.Objects)...)
+		for _, reference := range Images(output.Objects) {
+			for _, image := range fetched.Images {
+				reference = replaced(reference, image)
+			}
+			references = append(references, reference)
+		}
 	}
-	for i, image := range slices.Concat(fetched.Images, images) {
+	for _, image := range images {
 		used := false
 		for k, reference := range references {
 			name, _, _ := SplitImage(reference)
 			used, references[k] = used || name == image.Name, replaced(reference, image)
 		}
-		if !used && i >= len(fetched.Images) {
+		if !used {
 			notes = append(notes, "spec.images names "+image.Name+", which no container has")
 		}
 	}
@@ -118,4 +144,28 @@ func editImages(objects []*unstructured.Unstructured, edit func(string) string) 
 			walk(o.Object)
 		}
 	}
+}
+
+// ComponentImages returns the images that a spec gives its generated components.
+func ComponentImages(spec *v1alpha1.ReleaseSpec) (references []string) {
+	var walk func(value any)
+	walk = func(value any) {
+		switch v := value.(type) {
+		case []any:
+			for _, item := range v {
+				walk(item)
+			}
+		case map[string]any:
+			if image := object.String(v, "image"); image != "" {
+				references = append(references, image)
+			}
+			for _, field := range v {
+				walk(field)
+			}
+		}
+	}
+	settings, _ := object.Convert[any]([]any{spec.Defaults, spec.Components})
+	walk(settings)
+	slices.Sort(references)
+	return references
 }

@@ -24,15 +24,17 @@ func (r *Revision) Content(counts []DeclaredCount) ([]*unstructured.Unstructured
 	}
 	var objects []*unstructured.Unstructured
 	for _, o := range r.Objects {
-		path := object.CanonicalID(o).Path()
-		if !derived[path] && (r.Charts == nil || !slices.Contains(r.Charts.Objects, path)) {
-			objects = append(objects, o.DeepCopy())
-		}
+		objects = append(objects, o.DeepCopy())
 	}
 	if r.rules().sources {
 		counts = r.Declared
 	}
+	// Counts come first, since an autoscaler may scale a chart's workload.
 	r.setCounts(objects, counts)
+	objects = slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool {
+		path := object.CanonicalID(o).Path()
+		return derived[path] || (r.Charts != nil && slices.Contains(r.Charts.Objects, path))
+	})
 	for _, o := range objects {
 		if ref := payload.RefOf(o); payload.IsWorkload(o) {
 			r.Defaults.Fill(object.Map(o.Object, "spec", "template", "spec"), ref.Name, r.modes(ref).Defaulted)

@@ -9,6 +9,7 @@ import (
 	"slipway.dev/slipway/internal/generate"
 	"slipway.dev/slipway/internal/object"
 	"slipway.dev/slipway/internal/payload"
+	"slipway.dev/slipway/internal/policy"
 )
 
 // matchSchedules takes the entries that name a CronJob, and returns the others.
@@ -34,6 +35,7 @@ func (d *draft) matchSchedules(entries []generate.Entry) (unmatched []generate.E
 		default:
 			d.schedules[found[0]] = e
 			checkSchedule(e, found[0], &d.errs)
+			d.refuseAfter(e.Name, found[0])
 		}
 	}
 	return unmatched
@@ -47,6 +49,16 @@ func checkSchedule(e generate.Entry, ref payload.Ref, errs *object.Errors) {
 	}}
 	if !reflect.DeepEqual(e.Component, allowed) {
 		errs.AddField(e.Path, "%s takes only placement's selector, mode, weights, weightBy and maxMembers", ref.ID())
+	}
+}
+
+// refuseAfter refuses the components that would wait for a CronJob.
+func (d *draft) refuseAfter(name string, ref payload.Ref) {
+	for i, c := range d.spec.Components {
+		if k := slices.Index(c.After, name); k >= 0 {
+			d.errs.AddField(object.Index(policy.ComponentPath(i)+".after", k),
+				"%s never finishes, so nothing can come after it", ref.ID())
+		}
 	}
 }
 

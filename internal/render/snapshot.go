@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -214,7 +215,9 @@ func (d *draft) components() []Component {
 	}
 
 	refs := workloadRefs(r.Objects)
-	names := displayNames(refs, d.entries)
+	listed := maps.Clone(d.entries)
+	maps.Copy(listed, d.schedules)
+	names := displayNames(refs, listed)
 	var components []Component
 	for _, ref := range refs {
 		e := d.entries[ref]

@@ -168,7 +168,8 @@ func TestObjectsAreOrderedPlacedAndKept(t *testing.T) {
 }
 
 func TestDecodeRefuses(t *testing.T) {
-	for _, data := range []string{"", "{}", `{"format":4}`, `{"format":1,"objects":[null]}`,
+	for _, data := range []string{"", "{}", `{"format":5}`, `{"format":1,"objects":[null]}`,
+		`{"format":4,"charts":{"renderings":[{"objects":[null]}]}}`,
 		`{"format":1,"objects":[{"data":"` + secretValue + `"}]}`} {
 		if _, err := Decode([]byte(data)); err == nil || strings.Contains(err.Error(), secretValue) {
 			t.Errorf("%s: got %v", data, err)

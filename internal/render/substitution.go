@@ -23,10 +23,12 @@ type Substitution struct {
 var variable = regexp.MustCompile(`\$?\$\{member\.(name|labels\.[-_./A-Za-z0-9]+)\}`)
 
 const (
+	// mention starts every variable.
+	mention = "${member."
 	// noLabel stands in a variant's name for a label that the member lacks.
 	noLabel = "!"
-	// sampleValue is substituted while a spec is checked, when there is no member.
-	sampleValue = "member"
+	// sampleValue is substituted while a spec is checked, when there is no member. It is valid in a name and in a quantity.
+	sampleValue = "1"
 )
 
 // findVariables returns the substitution for a revision's objects, renderings and patches.
@@ -48,7 +50,12 @@ func (r *Revision) findVariables(errs *object.Errors) *Substitution {
 	}
 	for _, override := range r.Overrides {
 		for _, p := range override.Patches {
-			collect(p.Patch)
+			docs, _ := documents(p.Patch) // checkOverrides reports this.
+			editValues(docs, func(text string) string {
+				// It may be meant for a Secret's data.
+				editEncoded(text, collect)
+				return collect(text)
+			})
 		}
 	}
 	return &Substitution{Variables: slices.Sorted(maps.Keys(found))}
@@ -118,34 +125,39 @@ func (r *Revision) substitute(objects []*unstructured.Unstructured, errs *object
 
 // editStrings changes the values of an object that mention a member, those of a Secret included. It leaves keys alone.
 func editStrings(o *unstructured.Unstructured, edit func(string) string) {
-	const mention = "${member."
-	var walk func(value any) any
-	walk = func(value any) any {
-		switch v := value.(type) {
-		case string:
-			if strings.Contains(v, mention) {
-				return edit(v)
-			}
-		case []any:
-			for i := range v {
-				v[i] = walk(v[i])
-			}
-		case map[string]any:
-			for key := range v {
-				v[key] = walk(v[key])
-			}
+	editValues(o.Object, func(text string) string {
+		if strings.Contains(text, mention) {
+			return edit(text)
 		}
-		return value
+		return text
+	})
+	if object.KindOf(o) == object.KindSecret {
+		editValues(o.Object["data"], func(text string) string { return editEncoded(text, edit) })
 	}
-	walk(o.Object)
-	if object.KindOf(o) != object.KindSecret {
-		return
-	}
-	data := object.Map(o.Object, "data")
-	for key := range data {
-		if plain, err := base64.StdEncoding.DecodeString(object.String(data, key)); err == nil &&
-			strings.Contains(string(plain), mention) {
-			data[key] = base64.StdEncoding.EncodeToString([]byte(edit(string(plain))))
+}
+
+// editValues changes every string in some maps and lists, in place.
+func editValues(value any, edit func(string) string) any {
+	switch v := value.(type) {
+	case string:
+		return edit(v)
+	case []any:
+		for i := range v {
+			v[i] = editValues(v[i], edit)
+		}
+	case map[string]any:
+		for key := range v {
+			v[key] = editValues(v[key], edit)
 		}
 	}
+	return value
+}
+
+// editEncoded changes a text in base64 that mentions a member, and returns any other as it is.
+func editEncoded(text string, edit func(string) string) string {
+	plain, err := base64.StdEncoding.DecodeString(text)
+	if err != nil || !strings.Contains(string(plain), mention) {
+		return text
+	}
+	return base64.StdEncoding.EncodeToString([]byte(edit(string(plain))))
 }

@@ -86,3 +86,18 @@ func TestStepsThatARouteCanTakeAreAccepted(t *testing.T) {
 		t.Errorf("what format 1 has accepted: %v", err)
 	}
 }
+
+func TestAWavesStepsAreCheckedLikeTheReleases(t *testing.T) {
+	const at = "spec.rollout.waves[1].steps"
+	wave := func(steps string) string { return "rollout: {waves: [{name: a}, {name: b, steps: [" + steps + "]}]}" }
+	web := deployment("web")
+	testRefusals(t, []refusal{
+		{"shrinking", wave("{replicas: 3}, {replicas: 2}"), web, at + "[1].replicas: 2 is less than an earlier step"},
+		{"too many", wave("{replicas: 101%}"), web, at + "[0].replicas: must be a count"},
+		{"a name twice", wave("{name: x, replicas: 1}, {name: x, replicas: 2}"), web, at + "[1].name: an earlier step"},
+		{"a check", wave("{replicas: 1, checks: [{name: c, job: {from: smoke}}]}"), web, at + "[0].checks[0].job.from"},
+		{"no route", wave("{traffic: 20%}"), web, at + ": traffic and matches need"},
+		{"a full route", wave("{matches: [{headers: [{name: x-canary, value: 'on'}]}]}"),
+			routedTo("web") + httpRoute("web", rulesTo("web", 9)), "18 rules, and Gateway API allows 16"},
+	})
+}
