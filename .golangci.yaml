@@ -146,9 +146,10 @@ linters:
             - {pkg: slipway.dev/slipway/internal/preview, desc: that is the client side}
             - {pkg: slipway.dev/slipway/internal/workload, desc: only agents act in members}
         one-controller-each:
-          files: ["**/internal/hub/{release,member,domain,store}/*.go", "!$test"]
+          files: ["**/internal/hub/{release,source,member,domain,store}/*.go", "!$test"]
           deny:
             - {pkg: slipway.dev/slipway/internal/hub/release, desc: package hub wires the controllers together}
+            - {pkg: slipway.dev/slipway/internal/hub/source, desc: package hub wires the controllers together}
             - {pkg: slipway.dev/slipway/internal/hub/member, desc: package hub wires the controllers together}
             - {pkg: slipway.dev/slipway/internal/hub/domain, desc: package hub wires the controllers together}
         commands-on-top:
@@ -160,6 +161,7 @@ linters:
           files: ["$all", "!$test"]
           deny:
             - {pkg: slipway.dev/slipway/internal/apitest, desc: it is for tests}
+            - {pkg: slipway.dev/slipway/internal/source/sourcetest, desc: it is for tests}
             - {pkg: slipway.dev/slipway/internal/sim, desc: it is for tests}
             - {pkg: slipway.dev/slipway/internal/release/releasetest, desc: it is for tests}
     misspell:

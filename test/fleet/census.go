@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +23,7 @@ import (
 // annotationCellOf, on a second Deployment, names the workload that its pods belong to.
 const annotationCellOf = "slipway.dev/cell-of"
 
-// census is what a member runs of one workload, counted from its pods. A DaemonSet or a Job is one replica.
+// census is what a member runs of one workload, counted from its pods. A DaemonSet, a Job or a CronJob is one replica.
 type census struct {
 	// wanted is what the workload's objects ask for, and current how many of the ready replicas run their template.
 	wanted, ready, current int32
@@ -41,6 +42,7 @@ type holdings struct {
 	statefulSets []appsv1.StatefulSet
 	daemonSets   []appsv1.DaemonSet
 	jobs         []batchv1.Job
+	cronJobs     []batchv1.CronJob
 	replicaSets  []appsv1.ReplicaSet
 	autoscalers  []autoscalingv2.HorizontalPodAutoscaler
 	pods         map[types.UID][]corev1.Pod
@@ -55,16 +57,17 @@ func readHoldings(ctx context.Context, m *Member, r *v1alpha1.Release, namespace
 	statefulSets, errStatefulSets := apps.StatefulSets(namespace).List(ctx, owned)
 	daemonSets, errDaemonSets := apps.DaemonSets(namespace).List(ctx, owned)
 	jobs, errJobs := m.Client.BatchV1().Jobs(namespace).List(ctx, owned)
+	cronJobs, errCronJobs := m.Client.BatchV1().CronJobs(namespace).List(ctx, owned)
 	replicaSets, errReplicaSets := apps.ReplicaSets(namespace).List(ctx, metav1.ListOptions{})
 	pods, errPods := m.Client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{})
 	hpas, errHPAs := m.Client.AutoscalingV2().HorizontalPodAutoscalers(namespace).List(ctx, metav1.ListOptions{})
-	err := errors.Join(errDeployments, errStatefulSets, errDaemonSets, errJobs, errReplicaSets, errPods, errHPAs)
+	err := errors.Join(errDeployments, errStatefulSets, errDaemonSets, errJobs, errCronJobs, errReplicaSets, errPods, errHPAs)
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", m.Name, err)
 	}
 	h := &holdings{
 		deployments: deployments.Items, statefulSets: statefulSets.Items, daemonSets: daemonSets.Items,
-		jobs: jobs.Items, replicaSets: replicaSets.Items, autoscalers: hpas.Items,
+		jobs: jobs.Items, cronJobs: cronJobs.Items, replicaSets: replicaSets.Items, autoscalers: hpas.Items,
 		pods: map[types.UID][]corev1.Pod{},
 	}
 	for _, pod := range pods.Items {
@@ -91,6 +94,9 @@ func (h *holdings) count(kind, name string) census {
 		h.countStatefulSet(&c, name)
 	case "DaemonSet":
 		h.countDaemonSet(&c, name)
+	case "CronJob":
+		has := int32(count(slices.ContainsFunc(h.cronJobs, func(job batchv1.CronJob) bool { return job.Name == name })))
+		c.unit, c.wanted, c.ready, c.current = true, has, has, has
 	default:
 		h.countJob(&c, name)
 	}

@@ -10580,7 +10580,7 @@ spec:
                 x-kubernetes-list-type: atomic
               sources:
                 description: |-
-                  Sources are the entries of spec.manifests.from, and then the Secrets and ConfigMaps of values, in the versions that
+                  Sources are the entries of spec.manifests.from, and the Secrets and ConfigMaps of values, in the versions that
                   this status describes. A change of one does not change the Release's generation.
                 items:
                   description: ObservedSource is a source, as the hub last saw it.
