@@ -9,6 +9,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/access"
 	"slipway.dev/slipway/internal/ledger"
+	"slipway.dev/slipway/internal/object"
 	"slipway.dev/slipway/internal/payload"
 	"slipway.dev/slipway/internal/plan"
 	"slipway.dev/slipway/internal/render"
@@ -28,6 +29,8 @@ type version struct {
 	plan.Version
 	counts     map[payload.Ref]render.CountPatch
 	hasParties bool
+	// cronJobs holds those among its objects.
+	cronJobs []payload.Ref
 	// err is why it cannot be rendered.
 	err error
 	// access caches checkAccess, by the name of the confined Domain or by "".
@@ -129,6 +132,11 @@ func (c *Catalog) summarize(id string) (*version, error) {
 	}
 	for domain := range rendered.Payload.All() {
 		v.hasParties = v.hasParties || domain != ""
+	}
+	for _, o := range rendered.Payload.Objects {
+		if object.KindOf(o.Manifest) == object.KindCronJob {
+			v.cronJobs = append(v.cronJobs, payload.RefOf(o.Manifest))
+		}
 	}
 	for _, w := range rendered.Payload.Workloads {
 		v.counts[w.Ref] = rendered.CountPatch(w.Ref)

@@ -166,6 +166,7 @@ func (b *inputBuilder) addSchedule(scope componentScope) {
 	if p.Split {
 		p.MaxMembers = 1
 	}
+	p.Candidates = b.having(p.Candidates, func(v *version) bool { return slices.Contains(v.cronJobs, scope.Ref) })
 	b.in.Schedules = append(b.in.Schedules, plan.Schedule{
 		Workload: scope.Ref.String(), Name: scope.Name, Object: scope.Ref.ID().String(),
 		Candidates: p.Candidates, MaxMembers: p.MaxMembers,
@@ -254,16 +255,23 @@ func (b *inputBuilder) treat(scope componentScope, t Treatment, revision string,
 	return out
 }
 
-// withWorkload drops the candidates whose values leave a workload out of the charts, unless that is all of them.
+// withWorkload drops the candidates whose values leave a workload out of the charts.
 func (b *inputBuilder) withWorkload(candidates []plan.Candidate, workload string) []plan.Candidate {
 	hasCharts := func(id string) bool { return b.catalog.Has(id) && b.catalog.Revision(id).Charts != nil }
 	if !slices.ContainsFunc(b.running, hasCharts) {
 		return candidates
 	}
+	return b.having(candidates, func(v *version) bool {
+		return v.Workloads[workload].Hash != "" || v.Hooks[workload].Definition.Hash != ""
+	})
+}
+
+// having drops the candidates that lack something in every revision that they run now or next, unless that is all of them.
+func (b *inputBuilder) having(candidates []plan.Candidate, has func(*version) bool) []plan.Candidate {
 	kept := slices.DeleteFunc(slices.Clone(candidates), func(c plan.Candidate) bool {
 		return !slices.ContainsFunc(b.running, func(revision string) bool {
-			v := b.in.Versions[b.in.Members[c.Member].Versions[revision]]
-			return v == nil || v.Workloads[workload].Hash != "" || v.Hooks[workload].Definition.Hash != ""
+			id := b.in.Members[c.Member].Versions[revision]
+			return id == "" || has(b.catalog.version(id))
 		})
 	})
 	if len(kept) == 0 {

@@ -37,3 +37,23 @@ func TestAnOlderAgentIsNamedWhereAnOrderReliesOnWhatItPassesOver(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOlderAgentIsNamedIfItKeepsACronJob(t *testing.T) {
+	omit := []string{"CronJob/shop/report"}
+	for name, c := range map[string]struct {
+		omit   []string
+		report v1alpha1.WorkStatus
+		named  bool
+	}{
+		"it is to omit one": {omit, v1alpha1.WorkStatus{Level: 1}, true},
+		"it is to have all": {nil, v1alpha1.WorkStatus{Level: 1}, false},
+		"a current agent":   {omit, v1alpha1.WorkStatus{Level: v1alpha1.OrderLevel}, false},
+	} {
+		c.report.Epoch = 2
+		work := &v1alpha1.Work{Spec: v1alpha1.WorkSpec{Epoch: 2, Omit: c.omit}, Status: c.report}
+		notices := release.ReportOf(work, false).Notices
+		if strings.Contains(strings.Join(notices, ""), "keeps a CronJob") != c.named {
+			t.Errorf("%s: the notices are %q", name, notices)
+		}
+	}
+}

@@ -114,3 +114,17 @@ func TestOldRevisionsAreNeededOnlyForARollback(t *testing.T) {
 		t.Errorf("kept are %v", got)
 	}
 }
+
+func TestStorageTellsAWaveWithNoStepsFromOneWithoutItsOwn(t *testing.T) {
+	s, catalog := blank()
+	written, err := accepting(t, s, catalog, "rollout: {waves: [{steps: []}, {}, {steps: [{replicas: 1}]}]}", "web").Marshal()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if s, err = Open(payload.Compress(written)); err != nil {
+		t.Fatal(err)
+	}
+	if waves := s.Spec.Waves; waves[0].Steps == nil || waves[1].Steps != nil || waves[2].Steps[0].Name == "" {
+		t.Errorf("got %s", written)
+	}
+}
