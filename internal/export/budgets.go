@@ -2,6 +2,7 @@ package export
 
 import (
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -10,8 +11,9 @@ import (
 	"slipway.dev/slipway/internal/payload"
 )
 
-// objectsOf returns a payload's objects that are not workloads. A PodDisruptionBudget that is divided among the
-// members becomes one under which this member can drain its nodes by itself, and gets a note.
+// objectsOf returns a payload's objects that are not workloads, less the CronJobs that other members schedule. A
+// PodDisruptionBudget that is divided among the members becomes one under which this member can drain its nodes by
+// itself, and gets a note.
 func objectsOf(p *payload.Payload, member *ledger.MemberState) (objects []*unstructured.Unstructured, notes []string) {
 	alone := map[*unstructured.Unstructured]*unstructured.Unstructured{}
 	for _, b := range p.Budgets() {
@@ -31,6 +33,9 @@ func objectsOf(p *payload.Payload, member *ledger.MemberState) (objects []*unstr
 		}
 	}
 	for _, o := range p.Objects {
+		if object.KindOf(o.Manifest) == object.KindCronJob && slices.Contains(member.Omit, payload.RefOf(o.Manifest).String()) {
+			continue
+		}
 		if budget, divided := alone[o.Manifest]; divided {
 			objects = append(objects, budget)
 		} else {

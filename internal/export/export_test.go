@@ -100,3 +100,42 @@ func TestEachMemberFallsBackToItsPartOfTheFleetsCount(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExportHasTheMembersOwnRenderingAndCronJobs(t *testing.T) {
+	r := &v1alpha1.Release{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "shop"}}
+	r.Spec.Manifests.Substitute = true
+	r.Spec.Components = []v1alpha1.Component{{Name: "report"}}
+	var fetched render.Fetched
+	for _, group := range []render.Group{{}, {Members: []string{"b"}}} {
+		parsed, err := manifest.Parse("chart.yaml", fmt.Appendf(nil, `{apiVersion: batch/v1, kind: CronJob, metadata: {name: report}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {k: "${member.name}%d"}}`, len(group.Members)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		fetched.Outputs = append(fetched.Outputs, render.Output{Group: group, Objects: manifest.Unstructured(parsed)})
+	}
+	revision, _, err := render.Surroundings{Fetched: fetched}.Snapshot(r, fetched.Outputs[0].Objects)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, c := range map[string]struct {
+		omit []string
+		want string
+	}{
+		"a": {nil, "[ConfigMap:a0 CronJob:]"},
+		"b": {[]string{"CronJob/default/report"}, "[ConfigMap:b1]"},
+	} {
+		l := &ledger.Ledger{Members: []*ledger.MemberState{{
+			Member: name, Version: revision.ID + "." + revision.Variant(render.Member{Name: name}), Omit: c.omit,
+		}}}
+		objects, _, err := Member(r, l, []*render.Revision{revision}, name)
+		var got []string
+		for _, o := range objects {
+			got = append(got, o.GetKind()+":"+object.String(o.Object, "data", "k"))
+		}
+		if err != nil || fmt.Sprint(got) != c.want {
+			t.Errorf("%s gets %v (%v), want %s", name, got, err, c.want)
+		}
+	}
+}

@@ -77,6 +77,11 @@ type Member struct {
 	Omit []string
 }
 
+func (m Member) omits(id object.ID) bool {
+	ref := payload.Ref{Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}
+	return ref.ID() == id && slices.Contains(m.Omit, ref.String())
+}
+
 // overview is what a member's findings need of the rest of the fleet.
 type overview struct {
 	inspections map[*payload.Payload]*inspection
@@ -108,7 +113,7 @@ func Warnings(members []Member, split map[string]*Split) []Warning {
 		s := all.inspections[m.Payload]
 		found := slices.Concat(s.findingsIn(m.Shares), s.drainFindings(m, all), boundsFindings(m, all))
 		for _, f := range found {
-			if slices.Contains(m.Omit, f.object.String()) {
+			if m.omits(f.object) {
 				continue
 			}
 			if affected[f] == nil {

@@ -212,3 +212,14 @@ func TestEachMemberIsJudgedByItsOwnPayload(t *testing.T) {
 	members[1].Payload = payloadOf(t, withImage("app:latest"))
 	wantWarnings(t, Warnings(members, nil), "FloatingTag web [b]")
 }
+
+func TestACronJobCountsOnlyWhereItIsScheduled(t *testing.T) {
+	p := payloadOf(t, manifest("batch/v1", "CronJob", "report", "spec: {}"), manifest("batch/v1", "CronJob", "sweep", "spec: {}"))
+	for omitting, want := range []string{"RunsPerMember report [a b c]\n", "RunsPerMember report [b c]\n", ""} {
+		members := fleet(p, 0, 0, 0)
+		for i := range omitting {
+			members[i].Omit = []string{"CronJob/shop/report"}
+		}
+		wantWarnings(t, Warnings(members, nil), want+"RunsPerMember sweep [a b c]")
+	}
+}

@@ -115,6 +115,8 @@ func Reword(err error, change func(string) string) error {
 	}
 	problems := Flatten(err)
 	for _, problem := range problems {
+		problem.Prefix = change(problem.Prefix)
+		problem.Object.Namespace, problem.Object.Name = change(problem.Object.Namespace), change(problem.Object.Name)
 		problem.Err = errors.New(change(problem.Err.Error()))
 	}
 	return problems

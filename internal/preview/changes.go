@@ -91,8 +91,12 @@ func (s *scene) compare(from, to contents) ([]diff.Change, error) {
 	}
 	// An object that is in both old versions is compared as it is in the newer one.
 	changes, err := diff.Objects(s.hide(append(earlier, before...)), s.hide(after))
+	hider, shown := s.hider(), map[object.ID]bool{}
+	for id := range kept {
+		shown[hideID(id, hider)] = true
+	}
 	for i, change := range changes {
-		if change.Action == diff.Delete && kept[change.Object] {
+		if change.Action == diff.Delete && shown[change.Object] {
 			changes[i].Action, changes[i].Diff = ActionKeep, ""
 		}
 	}
@@ -107,7 +111,8 @@ func (s *scene) objects(version string, has contents, kept map[object.ID]bool) (
 	}
 	var objects []*unstructured.Unstructured
 	for _, o := range p.Objects {
-		if slices.Contains(strings.Fields(has.omitted), object.IDOf(o.Manifest).String()) {
+		if object.KindOf(o.Manifest) == object.KindCronJob &&
+			slices.Contains(strings.Fields(has.omitted), payload.RefOf(o.Manifest).String()) {
 			continue
 		}
 		objects = append(objects, o.Manifest)

@@ -10,6 +10,8 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/lint"
+	"slipway.dev/slipway/internal/mask"
+	"slipway.dev/slipway/internal/object"
 	"slipway.dev/slipway/internal/plan"
 	"slipway.dev/slipway/internal/release"
 	"slipway.dev/slipway/internal/render"
@@ -39,7 +41,7 @@ type Preview struct {
 func Make(fleet Fleet, current Current, spec Spec, now time.Time) (*Preview, error) {
 	s, err := stage(fleet, current, spec)
 	if err == nil {
-		err = s.checkServed()
+		err = object.Reword(s.checkServed(), mask.New(spec.Fetched.Hidden).Replace)
 	}
 	if err != nil {
 		return nil, err
@@ -128,7 +130,8 @@ func (s *scene) changed() bool {
 
 func (s *scene) notes(f *forecast, changed bool) []string {
 	notes := append([]string{}, render.HookNotices(s.catalog.Revision(s.after.Spec.Revision).Format, s.spec.Objects)...)
-	notes = append(notes, render.UnusedImages(s.spec.Release.Spec.Images, s.spec.Objects, s.spec.Fetched)...)
+	spec := &s.spec.Release.Spec
+	notes = append(notes, render.UnusedImages(spec.Images, s.spec.Objects, s.spec.Fetched, render.ComponentImages(spec)...)...)
 	notef := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
 	if a := s.before.Ledger.Attempt; a != nil {
 		failed := a.Phase == v1alpha1.AttemptRolledBack || a.Phase == v1alpha1.AttemptFailed ||
