@@ -52,7 +52,9 @@ func drawFilled(t *testing.T, text string) string {
 		fill(v.Elem(), text, 6)
 	}
 	r.DeletionTimestamp, r.Status.Attempt.EndedAt, state.Ledger.Attempt.EndedAt = nil, nil, nil
-	for _, kind := range []string{v1alpha1.ConditionReady, v1alpha1.ConditionStalled, v1alpha1.ConditionDegraded} {
+	for _, kind := range []string{
+		v1alpha1.ConditionReady, v1alpha1.ConditionStalled, v1alpha1.ConditionDegraded, v1alpha1.ConditionSourceFailing,
+	} {
 		r.Status.Conditions = append(r.Status.Conditions, metav1.Condition{
 			Type:    kind,
 			Status:  metav1.ConditionTrue,

@@ -23,7 +23,7 @@ type summary struct {
 	Members         int32
 	// Partial is set if Replicas leaves out a silent member.
 	Partial bool
-	// Marks say what holds whatever the state is: the spec is held, there are notices, or pods are leaving.
+	// Marks say what holds whatever the state is: the spec is held, a source fails, there are notices, or pods are leaving.
 	Marks []badge
 	// From is set while the fleet is on its way from one revision to another.
 	From, To revision
@@ -42,6 +42,7 @@ type releaseView struct {
 	Kept    []keptRevision
 	Checks  []checkRow
 	Parties []partyRow
+	Sources []v1alpha1.ObservedSource
 
 	Timeline timeline
 	Grid     grid
@@ -93,6 +94,7 @@ func newReleaseView(r *v1alpha1.Release, past recording, now time.Time) *release
 		Approvals: approveButtons(r),
 		Notices:   release.NoticeTexts(status),
 		Remarks:   remarksOf(status, now),
+		Sources:   status.Sources,
 		Timeline:  newTimeline(status, stored, now),
 		Grid:      newGrid(status, stored.Ledger, p),
 		Charts:    newCharts(status, stored.Ledger, past, now),
@@ -118,6 +120,9 @@ func (v *releaseView) addAlerts(status v1alpha1.ReleaseStatus) {
 	}
 	if c := trueCondition(status.Conditions, v1alpha1.ConditionDegraded); c != nil {
 		v.Alerts = append(v.Alerts, alert{badge{toneHeld, c.Reason}, c.Message})
+	}
+	if c := trueCondition(status.Conditions, v1alpha1.ConditionSourceFailing); c != nil {
+		v.Alerts = append(v.Alerts, alert{badge{toneHeld, "Source failing"}, c.Message})
 	}
 	if c := trueCondition(status.Conditions, v1alpha1.ConditionHeld); c != nil {
 		v.Alerts = append(v.Alerts, alert{badge{toneHeld, "Rolled back"}, c.Message})
@@ -179,6 +184,9 @@ func summarize(r *v1alpha1.Release, p palette) summary {
 	s.Partial = slices.ContainsFunc(status.Components, isPartial)
 	if status.HeldRevision != "" {
 		s.Marks = append(s.Marks, badge{toneHeld, "Spec held"})
+	}
+	if trueCondition(status.Conditions, v1alpha1.ConditionSourceFailing) != nil {
+		s.Marks = append(s.Marks, badge{toneHeld, "Source failing"})
 	}
 	if n := len(status.Notices) + int(status.OmittedNotices); n > 0 {
 		s.Marks = append(s.Marks, badge{toneHeld, humanize.Plural(n, "notice")})
