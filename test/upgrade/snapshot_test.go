@@ -40,6 +40,7 @@ func save(t *testing.T, f *fleet.Fleet, folder string) {
 	eachCluster(t, f, folder, func(c client.Client, file string, hub bool) {
 		kinds := []string{
 			"v1 Namespace", "v1 ConfigMap", "v1 Secret", "v1 Service", "apps/v1 Deployment", "apps/v1 StatefulSet",
+			"batch/v1 CronJob",
 		}
 		if hub {
 			kinds = []string{

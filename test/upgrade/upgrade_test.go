@@ -7,10 +7,12 @@ import (
 	"flag"
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"slipway.dev/slipway/internal/render"
 	"slipway.dev/slipway/test/app"
 	"slipway.dev/slipway/test/fleet"
 )
@@ -19,20 +21,32 @@ var record = flag.String("record", "", "save what this version stores in a new f
 
 const (
 	name = "stored"
-	spec = `placement: {mode: Split}
+	// commonSpec is what every format has been recorded with.
+	commonSpec = `placement: {mode: Split}
 budget: {maxUnavailable: 0, maxSurge: 1}
-components: [{name: web, after: [migrate], rollout: {steps: [{replicas: 2, approval: {}}]}}]
 overrides:
   - selector: {matchLabels: {slipway.dev/member: member-2}}
-    patches: [{target: {kind: ConfigMap, name: settings}, patch: '[{"op": "add", "path": "/data/region", "value": "two"}]'}]`
+    patches: [{target: {kind: ConfigMap, name: settings}, patch: '[{"op": "add", "path": "/data/region", "value": "two"}]'}]
+`
 	// pods are four of web and one of the store.
 	pods         = 5
 	exitApproval = 4
 	patience     = 2 * time.Minute
 )
 
-func manifests(tag string) []string {
-	return []string{
+// specOf and manifestsOf use what a format has added, so that its folder holds that.
+func specOf(format int) string {
+	if format < 4 {
+		return commonSpec + "components: [{name: web, after: [migrate], rollout: {steps: [{replicas: 2, approval: {}}]}}]"
+	}
+	return commonSpec + `components: [{name: web, after: [migrate]}, {name: report}]
+rollout: {waves: [{name: all, steps: [{replicas: 2, approval: {}}]}]}
+manifests: {substitute: true}
+images: [{name: example.com/web, newName: example.com/mirror/web}]`
+}
+
+func manifestsOf(format int, tag string) []string {
+	manifests := []string{
 		strings.Replace(app.Deployment("web", tag, 4), "{name: main,",
 			"{name: main, envFrom: [{configMapRef: {name: settings}}, {secretRef: {name: login}}],", 1),
 		app.Service("web"),
@@ -42,6 +56,14 @@ func manifests(tag string) []string {
 		"{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {template: {spec: {" +
 			"restartPolicy: Never, containers: [{name: main, image: 'example.com/migrate:1'}]}}}}",
 	}
+	if format < 4 {
+		return manifests
+	}
+	return append(manifests,
+		"{apiVersion: v1, kind: ConfigMap, metadata: {name: place}, data: {member: '${member.name}'}}",
+		"{apiVersion: batch/v1, kind: CronJob, metadata: {name: report}, spec: {schedule: '@yearly', suspend: true, "+
+			"jobTemplate: {spec: {template: {spec: {"+
+			"restartPolicy: Never, containers: [{name: main, image: 'example.com/report:1'}]}}}}}}")
 }
 
 func newFleet(t *testing.T) (*fleet.Fleet, *app.App) {
@@ -53,10 +75,10 @@ func newFleet(t *testing.T) (*fleet.Fleet, *app.App) {
 func TestStoredStateOpens(t *testing.T) {
 	if *record != "" {
 		f, a := newFleet(t)
-		a.Apply(0, spec, manifests("1")...)
-		a.Apply(exitApproval, spec, manifests("2")...)
+		a.Apply(0, specOf(render.Format), manifestsOf(render.Format, "1")...)
+		a.Apply(exitApproval, specOf(render.Format), manifestsOf(render.Format, "2")...)
 		a.Do(0, "approve", "--wait")
-		a.Apply(exitApproval, spec, manifests("3")...)
+		a.Apply(exitApproval, specOf(render.Format), manifestsOf(render.Format, "3")...)
 		a.Pods.AwaitReady(patience, pods)
 		time.Sleep(5 * time.Second)
 		f.Stop(t, "controller")
@@ -78,6 +100,8 @@ func folders(t *testing.T) []string {
 }
 
 func opens(t *testing.T, folder string) {
+	format, err := strconv.Atoi(strings.TrimPrefix(filepath.Base(folder), "format-"))
+	must(t, err)
 	f, a := newFleet(t)
 	f.Stop(t, "controller")
 	load(t, f, folder)
@@ -96,7 +120,7 @@ func opens(t *testing.T, folder string) {
 	}
 
 	f.Start(t, "controller")
-	a.Apply(exitApproval, spec, manifests("3")...)
+	a.Apply(exitApproval, specOf(format), manifestsOf(format, "3")...)
 	// The gate is not open to approval while the hub asks the members what they run.
 	time.Sleep(3 * time.Second)
 	a.Do(exitApproval, "wait")
