@@ -17,7 +17,7 @@ func (p *candidate) notices(before *v1alpha1.Release) []string {
 			notices = render.HookNotices(first.Format, p.Objects)
 		}
 	}
-	notices = append(notices, render.UnusedImages(p.Release.Spec.Images, p.Objects, p.Fetched)...)
+	notices = append(notices, render.UnusedImages(p.Release.Spec.Images, p.Objects, p.Fetched, render.ComponentImages(&p.Release.Spec)...)...)
 	if p.sources.warning != nil {
 		notices = append(notices, p.sourceWarning())
 	}

@@ -34,10 +34,11 @@ func TestTutorial(t *testing.T) {
 	r.typeThrough("slipway install")
 	// The sandbox's hub has no node to run the Deployment on.
 	r.fleet.Start(t, "controller", "--slipway", filepath.Join(r.bin, "slipway"))
-	r.typeThrough("slipway apply")
+	r.typeThrough("production.yaml")
 
 	pods := r.fleet.WatchPods(t, "default", "app=web")
-	r.typeThrough("slipway apply")
+	r.typeThrough("slipway set image")
+	r.typeThrough("slipway promote")
 	if started := pods.History().Started(); len(started) != 1 {
 		t.Errorf("%d pods started before the approval, want the canary alone", len(started))
 	}
@@ -47,8 +48,8 @@ func TestTutorial(t *testing.T) {
 		t.Errorf("between %d ready and %d pods, want %d and %d", h.LowestReady(), h.HighestLive(), replicas, replicas+1)
 	}
 	broken := h.Where(func(p fleet.Pod) bool { return strings.HasSuffix(p.Image, "-broken") }).Started()
-	if len(broken) != 1 {
-		t.Errorf("the broken version reached %d pods, want 1", len(broken))
+	if len(broken) > 0 {
+		t.Errorf("the broken version reached %d pods of production", len(broken))
 	}
 
 	pods.Mark()
