@@ -36,11 +36,11 @@ func Among(objects []*unstructured.Unstructured, q v1alpha1.ObjectQuery) []byte 
 		inNamespace := o.GetNamespace() == q.Namespace || o.GetNamespace() == "" || q.Namespace+q.Name == ""
 		switch key := o.GetNamespace() + "/" + o.GetName(); {
 		case o.GroupVersionKind().GroupKind() != kind || !inNamespace || listed[key]:
+		case q.Name == "":
+			list.Items, listed[key] = append(list.Items, *o), true
 		case o.GetName() == q.Name:
 			data, _ := o.MarshalJSON()
 			return data
-		case q.Name == "":
-			list.Items, listed[key] = append(list.Items, *o), true
 		}
 	}
 	if len(list.Items) == 0 {

@@ -4,7 +4,9 @@ package mask
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/json"
 	"maps"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +19,7 @@ const Hidden = "(hidden)"
 // message readable.
 const Shortest = 4
 
-// New returns a replacer that hides some values, also where they are quoted, in base64, or spread over indented lines.
+// New returns a replacer that hides some values, also where they are quoted, escaped, in base64, or spread over indented lines.
 func New(values []string) *strings.Replacer {
 	marks := make(map[string]string, len(values))
 	for _, value := range values {
@@ -33,14 +35,9 @@ func WithMarks(marks map[string]string) *strings.Replacer {
 		if len(value) < Shortest {
 			continue
 		}
-		quoted := strconv.Quote(value)
-		forms[value] = marks[value]
-		forms[quoted[1:len(quoted)-1]] = marks[value]
-		forms[base64.StdEncoding.EncodeToString([]byte(value))] = marks[value]
-		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); len(line) >= Shortest {
-				forms[line] = marks[value]
-			}
+		for _, form := range formsOf(value) {
+			// A line of one value may be the whole of another, which keeps its own mark.
+			forms[form] = cmp.Or(marks[form], marks[value])
 		}
 	}
 	// The longest comes first, so that a value which starts with another is hidden whole.
@@ -51,4 +48,19 @@ func WithMarks(marks map[string]string) *strings.Replacer {
 		pairs = append(pairs, form, forms[form])
 	}
 	return strings.NewReplacer(pairs...)
+}
+
+func formsOf(value string) []string {
+	quoted := strconv.Quote(value)
+	inJSON, _ := json.Marshal(value)
+	forms := []string{
+		value, quoted[1 : len(quoted)-1], string(inJSON[1 : len(inJSON)-1]), strings.ReplaceAll(value, "'", "''"),
+		url.QueryEscape(value), base64.StdEncoding.EncodeToString([]byte(value)),
+	}
+	for line := range strings.Lines(value) {
+		if line = strings.TrimSpace(line); len(line) >= Shortest {
+			forms = append(forms, line)
+		}
+	}
+	return forms
 }
