@@ -52,6 +52,10 @@ type reply[Out any] struct {
 // Run returns what Do returns in a child, which gets none of this process's environment.
 func (t Task[In, Out]) Run(ctx context.Context, in In) (Out, error) {
 	var result reply[Out]
+	if _, isChild := os.LookupEnv(envTask); isChild {
+		// A program that does not serve its tasks would start itself without end.
+		return result.Out, fmt.Errorf("%s: a child starts no other; the program must call child.Serve first", t.Name)
+	}
 	var request, response bytes.Buffer
 	if err := gob.NewEncoder(&request).Encode(in); err != nil {
 		return result.Out, fmt.Errorf("%s: %w", t.Name, err)
@@ -117,7 +121,7 @@ func Serve(tasks ...Servable) {
 	}
 	// The collector works harder before the limit is reached.
 	debug.SetMemoryLimit(MaxMemory * 3 / 4)
-	go watch()
+	go func() { os.Exit(watch()) }()
 	for _, t := range tasks {
 		if t.name() == name && t.serve(os.Stdin, os.Stdout) == nil {
 			os.Exit(0)
@@ -126,14 +130,14 @@ func Serve(tasks ...Servable) {
 	os.Exit(1)
 }
 
-// watch ends the process at either limit. The parent watches the time too, but may have died.
-func watch() {
+// watch returns an exit code once the process is at either limit. The parent watches the time too, but may have died.
+func watch() int {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	for began := time.Now(); time.Since(began) < MaxTime; time.Sleep(checkMemory) {
 		metrics.Read(samples)
 		if samples[0].Value.Uint64()-samples[1].Value.Uint64() > MaxMemory {
-			os.Exit(exitMemory)
+			return exitMemory
 		}
 	}
-	os.Exit(exitTime)
+	return exitTime
 }

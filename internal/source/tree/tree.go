@@ -132,40 +132,69 @@ func (b *builder) finish() (Tree, error) {
 	}
 	found := map[string]bool{}
 	for range maxLinks {
-		for _, name := range slices.Sorted(maps.Keys(targets)) {
-			copied, err := b.copy(targets[name], name)
-			if err != nil {
-				return Tree{}, err
-			}
-			found[name] = found[name] || copied
+		if err := b.copyAll(targets, found); err != nil {
+			return Tree{}, err
 		}
 	}
-	for name, leads := range found {
-		if !leads {
+	for name := range targets {
+		if !found[name] {
 			b.Unreadable[name] = "is a link that leads nowhere"
+			delete(targets, name)
 		}
+	}
+	// A linked folder repeats those too.
+	if err := b.copyAll(targets, found); err != nil {
+		return Tree{}, err
 	}
 	return b.Tree, nil
 }
 
-// copy repeats a file or a folder under another path, and reports whether there is one.
-func (b *builder) copy(from, to string) (exists bool, err error) {
-	sub := b.Sub(from)
-	for name, data := range sub.Files {
-		name = to + strings.TrimPrefix(name, from)
-		if _, copied := b.Files[name]; !copied {
-			if err := b.count(int64(len(data))); err != nil {
-				return false, err
+// copyAll follows every link one step further, and notes those that lead to something.
+func (b *builder) copyAll(targets map[string]string, found map[string]bool) error {
+	if len(targets) == 0 {
+		return nil
+	}
+	names := slices.AppendSeq(slices.Collect(maps.Keys(b.Files)), maps.Keys(b.Unreadable))
+	slices.Sort(names)
+	for _, link := range slices.Sorted(maps.Keys(targets)) {
+		target := targets[link]
+		for above := path.Dir(target); above != "."; above = path.Dir(above) {
+			if why, unreadable := b.Unreadable[above]; unreadable {
+				b.Unreadable[link], found[link] = why, true
 			}
-			b.Files[name] = data
+		}
+		for _, name := range within(names, target) {
+			found[link] = true
+			if err := b.copy(name, link+strings.TrimPrefix(name, target)); err != nil {
+				return err
+			}
 		}
 	}
-	for name, why := range sub.Unreadable {
-		if rest, inside := strings.CutPrefix(name, from); inside {
-			b.Unreadable[to+rest] = why
-		} else {
-			b.Unreadable[to] = why
-		}
+	return nil
+}
+
+// within returns those of some sorted paths that are a file, or are in a folder.
+func within(sorted []string, name string) []string {
+	if i, isFile := slices.BinarySearch(sorted, name); isFile {
+		return sorted[i : i+1]
 	}
-	return len(sub.Files)+len(sub.Unreadable) > 0, nil
+	first, _ := slices.BinarySearch(sorted, name+"/")
+	end := first
+	for end < len(sorted) && strings.HasPrefix(sorted[end], name+"/") {
+		end++
+	}
+	return sorted[first:end]
+}
+
+// copy repeats one entry under another path, unless there is one already.
+func (b *builder) copy(from, to string) error {
+	if _, exists := b.Files[to]; exists || b.Unreadable[to] != "" {
+		return nil
+	}
+	if why, unreadable := b.Unreadable[from]; unreadable {
+		b.Unreadable[to] = why
+	} else {
+		b.Files[to] = b.Files[from]
+	}
+	return b.count(int64(len(b.Files[to])))
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -70,23 +71,27 @@ func (b *builder) addCommit(pack []byte, hash string) error {
 	if err != nil {
 		return fmt.Errorf("it has no commit %s", hash)
 	}
-	root, err := commit.Tree()
+	return b.addFolder(store, ".", commit.TreeHash)
+}
+
+// addFolder does not use go-git's walker, which takes a missing folder for the end of the tree.
+func (b *builder) addFolder(store *memory.Storage, dir string, hash plumbing.Hash) error {
+	folder, err := object.GetTree(store, hash)
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", dir, err)
 	}
-	walker := object.NewTreeWalker(root, true, nil)
-	defer walker.Close()
-	for {
-		name, entry, err := walker.Next()
+	for _, entry := range folder.Entries {
+		name := path.Join(dir, entry.Name)
 		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
+		case strings.Contains(entry.Name, "/") || entry.Name == "" || entry.Name == "." || entry.Name == "..":
+			err = fmt.Errorf("%s has an entry %q, which is no name of a file", dir, entry.Name)
 		case entry.Mode == filemode.Dir:
-			err = b.count(0)
+			if err = b.count(0); err == nil {
+				err = b.addFolder(store, name, entry.Hash)
+			}
 		case entry.Mode == filemode.Submodule:
 			b.Unreadable[name] = "is a submodule, and those are not fetched: name its repository as a source of its own"
+			err = b.count(0)
 		default:
 			err = b.addBlob(store, name, entry)
 		}
@@ -94,6 +99,7 @@ func (b *builder) addCommit(pack []byte, hash string) error {
 			return err
 		}
 	}
+	return nil
 }
 
 func (b *builder) addBlob(store *memory.Storage, name string, entry object.TreeEntry) error {
@@ -146,9 +152,13 @@ func (b *builder) addArchive(r io.Reader) error {
 		if err != nil {
 			return err
 		}
+		if header.Typeflag == tar.TypeLink || header.Typeflag == tar.TypeSymlink || header.Typeflag == tar.TypeDir {
+			// These have no content, whatever size they give.
+			header.Size = 0
+		}
 		data, err := b.read(header.Size, archive)
 		if err != nil {
-			return err
+			return fmt.Errorf("%s: %w", name, err)
 		}
 		switch header.Typeflag {
 		case tar.TypeReg:
