@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -72,6 +71,7 @@ func dockerLogin(data []byte, sourceURL string) (authn.AuthConfig, error) {
 
 // registryHost gives Docker Hub's several names one form.
 func registryHost(host string) string {
+	host = strings.ToLower(host)
 	if host == "docker.io" || host == "registry-1.docker.io" {
 		return "index.docker.io"
 	}
@@ -79,7 +79,7 @@ func registryHost(host string) string {
 }
 
 func (c Credentials) secrets() []string {
-	return []string{c.Password, c.BearerToken, c.Username + ":" + c.Password, url.QueryEscape(c.Password)}
+	return []string{c.Password, c.BearerToken, c.Username + ":" + c.Password}
 }
 
 // tlsConfig trusts the CA beside the system's.

@@ -194,7 +194,7 @@ func (c Client) gitError(err error) error {
 		return source.Invalidf("the repository is empty")
 	case isAnswer:
 		return statusError(answer.StatusCode(), c.Credentials)
-	case malformed, errors.Is(err, pktline.ErrInvalidPktLen):
+	case malformed, errors.Is(err, pktline.ErrInvalidPktLen), errors.Is(err, packp.ErrEmptyInput):
 		return errors.New("the server does not answer as a Git server does")
 	}
 	return err

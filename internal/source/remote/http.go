@@ -3,6 +3,7 @@ package remote
 import (
 	"context"
 	"crypto/sha256"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,8 @@ import (
 
 	"slipway.dev/slipway/internal/source"
 )
+
+var errNoTLS = errors.New("a registry without TLS needs plainHTTP: true")
 
 // guard is the transport of every request for a source. It sees each redirect as a request of its own.
 type guard struct {
@@ -36,6 +39,8 @@ func (c Client) transport(m *meter) (*guard, error) {
 		TLSClientConfig: config, TLSHandshakeTimeout: MaxSilence, ResponseHeaderTimeout: MaxSilence,
 		// The transport lasts for one call.
 		DisableKeepAlives: true,
+		// Some servers label a .tgz as encoded with gzip. Decoded, it would have another digest.
+		DisableCompression: true,
 	}}, nil
 }
 
@@ -45,7 +50,7 @@ func (g *guard) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, g.meter.refuse(err)
 	}
 	if r.URL.Scheme == "http" && own.Scheme == "oci" && !g.client.PlainHTTP && !isLoopback(r.URL.Hostname()) {
-		return nil, errors.New("a registry without TLS needs plainHTTP: true")
+		return nil, errNoTLS
 	}
 	if credentials := g.client.Credentials; own.Scheme == r.URL.Scheme && hostOf(own) == hostOf(r.URL) {
 		r = r.Clone(r.Context())
@@ -55,8 +60,11 @@ func (g *guard) RoundTrip(r *http.Request) (*http.Response, error) {
 			r.SetBasicAuth(credentials.Username, credentials.Password)
 		}
 	}
-	response, err := g.next.RoundTrip(r)
-	if err != nil {
+	response, err := g.nextFor(r.URL).RoundTrip(r)
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		// A registry may be tried without TLS next, and the failure of that would hide this one.
+		return nil, g.meter.refuse(err)
+	} else if err != nil {
 		return nil, err
 	}
 	if response.ContentLength > MaxBytes && r.Method != http.MethodHead {
@@ -65,6 +73,16 @@ func (g *guard) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	response.Body = meteredReader{response.Body, g.meter}
 	return response, nil
+}
+
+// nextFor keeps the client's certificate from other hosts.
+func (g *guard) nextFor(u *url.URL) *http.Transport {
+	if hostOf(u) == hostOf(g.own) {
+		return g.next
+	}
+	anonymous := g.next.Clone()
+	anonymous.TLSClientConfig.Certificates = nil
+	return anonymous
 }
 
 func isLoopback(host string) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net"
 	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -94,8 +95,8 @@ func (r *Reach) allow(u *url.URL) error {
 	}
 	wanted, plain := addressOf(u)
 	for _, text := range r.Prefixes {
-		if prefix, err := url.Parse(text); err == nil && plain {
-			if allowed, _ := addressOf(prefix); allowed.covers(wanted) {
+		if prefix, err := parse(text); err == nil && plain {
+			if allowed, ok := addressOf(prefix); ok && allowed.covers(wanted) {
 				return nil
 			}
 		}
@@ -106,11 +107,12 @@ func (r *Reach) allow(u *url.URL) error {
 // allowFor is allow for a request that is made for a source. A registry is asked under other paths than its oci:// URL
 // has: /v2/ and the repository, and wherever on its own host it hands out tokens and keeps blobs.
 func (r *Reach) allowFor(own, u *url.URL) error {
-	if own.Scheme != "oci" || !strings.EqualFold(registryHost(u.Host), registryHost(own.Host)) {
+	if own.Scheme != "oci" || registryHost(u.Host) != registryHost(own.Host) {
 		return r.allow(u)
 	}
 	asked := url.URL{Scheme: own.Scheme, Host: own.Host, Path: own.Path}
-	if repository, found := strings.CutPrefix(u.Path, "/v2/"); found && repository != "" && repository != "token" && repository != "auth" {
+	repository, found := strings.CutPrefix(path.Clean(u.Path), "/v2/")
+	if found && repository != "token" && repository != "auth" {
 		asked.Path = "/" + repository
 	}
 	return r.allow(&asked)

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -57,7 +58,7 @@ func (c Client) Tags(ctx context.Context) ([]string, error) {
 // Digest returns the digest that a tag has now.
 func (c Client) Digest(ctx context.Context, tag string) (string, error) {
 	return withRegistry(ctx, c, func(ctx context.Context, puller *remote.Puller, repository name.Repository) (string, error) {
-		if _, err := name.NewTag("repository:" + tag); err != nil {
+		if parsed, err := name.NewTag("repository:" + tag); err != nil || parsed.TagStr() != tag {
 			return "", source.Invalidf("%q is no tag, digest or range of versions", tag)
 		}
 		descriptor, err := puller.Head(ctx, repository.Tag(tag))
@@ -140,9 +141,27 @@ func withRegistry[T any](
 			return result, err
 		}
 		result, err = do(ctx, puller, registry.Repo(path))
-		if answer, ok := errors.AsType[*transport.Error](err); ok {
-			err = statusError(answer.StatusCode, c.Credentials)
-		}
-		return result, err
+		return result, c.registryError(err)
 	})
+}
+
+// registryError drops the body of an answer, which the library quotes.
+func (c Client) registryError(err error) error {
+	answer, isAnswer := errors.AsType[*transport.Error](err)
+	switch {
+	case err == nil:
+		return nil
+	case isAnswer:
+		return statusError(answer.StatusCode, c.Credentials)
+	case strings.Contains(err.Error(), "no token in bearer response"):
+		return errors.New("the registry's token service gives no token")
+	case errors.Is(err, http.ErrSchemeMismatch):
+		// If the library has gone on without TLS, the cause is last in its text, after that request's URL.
+		if _, second, tried := strings.Cut(err.Error(), http.ErrSchemeMismatch.Error()+"; "); tried {
+			_, cause, _ := strings.Cut(second, `": `)
+			return errors.New(cmp.Or(cause, second))
+		}
+		return errNoTLS
+	}
+	return err
 }

@@ -34,7 +34,7 @@ const (
 
 // Client reaches one source.
 type Client struct {
-	// URL is the source's. Credentials go to its host and port, and nowhere else.
+	// URL is the source's. Credentials go to its host and port, and nowhere else but to the token service that a registry names.
 	URL         string
 	Credentials Credentials
 	// Reach is nil if any address may be reached.
@@ -60,10 +60,13 @@ func call[T any](ctx context.Context, c Client, do func(context.Context, *meter)
 	if err == nil {
 		return result, nil
 	}
+	if ctx.Err() != nil {
+		return result, ctx.Err()
+	}
 	// Libraries do not all wrap the errors of the transport that they are given.
 	if refusal := m.refusal.Load(); refusal != nil {
 		err = *refusal
-	} else if bounded.Err() != nil && ctx.Err() == nil {
+	} else if bounded.Err() != nil {
 		err = fmt.Errorf("the download takes more than the limit of %s", MaxTime)
 	}
 	return result, c.explain(err)
@@ -127,10 +130,11 @@ func IsVersion(text string) bool {
 
 // Highest returns the highest of some versions that is in a range. The range "" has all but pre-releases.
 func Highest(versions []string, wanted string) (string, error) {
+	wanted = cmp.Or(wanted, "*")
 	if slices.Contains(versions, wanted) {
 		return wanted, nil
 	}
-	constraint, err := semver.NewConstraint(cmp.Or(wanted, "*"))
+	constraint, err := semver.NewConstraint(wanted)
 	if err != nil {
 		return "", source.Invalidf("it has no %q, and that is no range of versions", wanted)
 	}

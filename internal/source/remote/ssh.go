@@ -108,6 +108,10 @@ func (s *sshSession) start(path string, m *meter) (err error) {
 	if strings.HasPrefix(path, "-") {
 		return source.Invalidf("the path of a repository cannot start with a hyphen")
 	}
+	if strings.HasPrefix(path, "/~") {
+		// As for Git itself, ssh://host/~user/app is in that user's home.
+		path = path[1:]
+	}
 	// The server hands the command to a shell.
 	return s.command.Start("git-upload-pack '" + strings.ReplaceAll(path, "'", `'\''`) + "'")
 }
