@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"encoding/json"
 	"errors"
 
 	"go.yaml.in/yaml/v3"
@@ -24,7 +25,12 @@ func Indexing() child.Task[[]byte, Index] {
 		var file struct {
 			Entries Index `yaml:"entries"`
 		}
-		if yaml.Unmarshal(data, &file) != nil || file.Entries == nil {
+		unmarshal := yaml.Unmarshal
+		if json.Valid(data) {
+			// `helm repo index --json` writes that, and the YAML parser does not know all of its escapes.
+			unmarshal = json.Unmarshal
+		}
+		if unmarshal(data, &file) != nil || file.Entries == nil {
 			// The parser's error quotes the file, which may be any page that the hub can reach.
 			return nil, errors.New("its index.yaml is no index of charts")
 		}

@@ -21,6 +21,9 @@ func ReadLocal(name string) ([]byte, error) {
 }
 
 func localFiles(name string, depth int) (map[string][]byte, error) {
+	if depth > maxDepth {
+		return nil, errTooDeep
+	}
 	info, err := os.Stat(name)
 	if err != nil {
 		return nil, err
@@ -35,15 +38,19 @@ func localFiles(name string, depth int) (map[string][]byte, error) {
 	}
 	for _, d := range lacking(loaded) {
 		dir, isLocal := strings.CutPrefix(d.Repository, localScheme)
-		if !isLocal || !info.IsDir() || depth == maxDepth {
+		if !isLocal || !info.IsDir() {
 			continue
 		}
 		if !filepath.IsAbs(dir) {
 			dir = filepath.Join(name, dir)
 		}
 		inner, err := localFiles(dir, depth+1)
+		if err == nil {
+			err = d.checkFolder(inner)
+		}
 		if err != nil {
-			return nil, fmt.Errorf("the dependency %s: %w", d.Name, err)
+			// Not wrapped: a caller would take a missing dependency for a missing chart.
+			return nil, fmt.Errorf("the dependency %s: %s", d.Name, err.Error())
 		}
 		vendor(files, d, inner)
 	}

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"testing/fstest"
 
+	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	helm "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
@@ -36,6 +37,8 @@ const (
 	// maxDepth ends charts that depend on each other.
 	maxDepth = 8
 )
+
+var errTooDeep = fmt.Errorf("dependencies go more than %d deep, as when charts depend on each other", maxDepth)
 
 // Chart is a chart that has all its dependencies.
 type Chart struct {
@@ -94,6 +97,9 @@ func Prepare(o Origin) (Prepared, error) {
 
 // files returns those of the chart in a folder, with its dependencies under charts/.
 func (o Origin) files(dir string, depth int, missing *[]Dependency) (map[string][]byte, error) {
+	if depth > maxDepth {
+		return nil, errTooDeep
+	}
 	files, err := o.ownFiles(dir)
 	if err != nil {
 		return nil, err
@@ -105,12 +111,15 @@ func (o Origin) files(dir string, depth int, missing *[]Dependency) (map[string]
 	for _, d := range lacking(loaded) {
 		local, isLocal := strings.CutPrefix(d.Repository, localScheme)
 		switch {
-		case isLocal && o.Archive == nil && depth < maxDepth:
+		case isLocal && o.Archive == nil:
 			from, err := tree.Clean(path.Join(dir, local))
 			if err != nil || path.IsAbs(local) {
 				return nil, fmt.Errorf("the dependency %s: the path %s leaves the repository", d.Name, local)
 			}
 			inner, err := o.files(from, depth+1, missing)
+			if err == nil {
+				err = d.checkFolder(inner)
+			}
 			if err != nil {
 				return nil, fmt.Errorf("the dependency %s: %w", d.Name, err)
 			}
@@ -129,6 +138,18 @@ func (o Origin) files(dir string, depth int, missing *[]Dependency) (map[string]
 		}
 	}
 	return files, nil
+}
+
+// checkFolder refuses another chart than the dependency. Helm would render that whatever its condition, and under no alias.
+func (d Dependency) checkFolder(files map[string][]byte) error {
+	c, err := load(files)
+	if err != nil {
+		return err
+	}
+	if c.Name() != d.Name || (d.Version != "" && !chartutil.IsCompatibleRange(d.Version, c.Metadata.Version)) {
+		return fmt.Errorf("%s holds %s %s, and not %s %s", d.Repository, c.Name(), c.Metadata.Version, d.Name, d.Version)
+	}
+	return nil
 }
 
 func vendor(files map[string][]byte, d Dependency, inner map[string][]byte) {
@@ -191,7 +212,8 @@ func lacking(c *helm.Chart) (dependencies []Dependency) {
 			continue
 		}
 		wanted := Dependency{Name: d.Name, Version: d.Version, Repository: d.Repository}
-		for i := 0; c.Lock != nil && i < len(c.Lock.Dependencies); i++ {
+		// A folder has only the version that is in it.
+		for i := 0; c.Lock != nil && !strings.HasPrefix(d.Repository, localScheme) && i < len(c.Lock.Dependencies); i++ {
 			if locked := c.Lock.Dependencies[i]; locked != nil && locked.Name == d.Name && chartutil.IsCompatibleRange(d.Version, locked.Version) {
 				wanted.Version = locked.Version
 			}
@@ -255,7 +277,7 @@ func describe(root *helm.Chart) Chart {
 	visit = func(inner *helm.Chart) {
 		c.AsksVersion = c.AsksVersion || inner.Metadata.KubeVersion != ""
 		for _, file := range inner.Raw {
-			if !strings.HasPrefix(file.Name, "templates/") && file.Name != "values.yaml" {
+			if !mayBeRendered(file) {
 				continue
 			}
 			text := string(file.Data)
@@ -275,4 +297,12 @@ func describe(root *helm.Chart) Chart {
 		c.AsksAPIs = nil
 	}
 	return c
+}
+
+// mayBeRendered also holds of a file that a template may pass to tpl. A dependency's files are judged as its own.
+func mayBeRendered(file *common.File) bool {
+	if strings.HasPrefix(file.Name, "templates/") || file.Name == "values.yaml" {
+		return true
+	}
+	return !strings.HasPrefix(file.Name, "charts/") && path.Ext(file.Name) != ".md" && bytes.Contains(file.Data, []byte("{{"))
 }

@@ -32,15 +32,10 @@ func readRecord(stored []byte) *record {
 // isOf reports whether Helm has installed this very chart with these values. It keeps no dependency's templates, so the
 // chart's version has to vouch for those. The receiver may be nil.
 func (r *record) isOf(c *helm.Chart, values map[string]any) bool {
-	if r == nil || r.Chart.Name() != c.Name() || r.Chart.Metadata.Version != c.Metadata.Version {
+	if r == nil || r.Chart.Name() != c.Name() || r.Chart.Metadata.Version != c.Metadata.Version || r.Chart.AppVersion() != c.AppVersion() {
 		return false
 	}
-	lacks := func(file *common.File) bool {
-		return !slices.ContainsFunc(r.Chart.Templates, func(has *common.File) bool {
-			return has != nil && has.Name == file.Name && bytes.Equal(has.Data, file.Data)
-		})
-	}
-	if len(r.Chart.Templates) != len(c.Templates) || slices.ContainsFunc(c.Templates, lacks) {
+	if !sameFiles(r.Chart.Templates, c.Templates) || !sameFiles(r.Chart.Files, c.Files) {
 		return false
 	}
 	for key, value := range c.Values {
@@ -51,6 +46,15 @@ func (r *record) isOf(c *helm.Chart, values map[string]any) bool {
 		}
 	}
 	return len(values)+len(r.Config) == 0 || sameJSON(values, r.Config)
+}
+
+func sameFiles(stored, own []*common.File) bool {
+	lacks := func(file *common.File) bool {
+		return !slices.ContainsFunc(stored, func(has *common.File) bool {
+			return has != nil && has.Name == file.Name && bytes.Equal(has.Data, file.Data)
+		})
+	}
+	return len(stored) == len(own) && !slices.ContainsFunc(own, lacks)
 }
 
 func sameJSON(a, b any) bool {

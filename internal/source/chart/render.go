@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"sort"
 	"strings"
 	"text/template"
 
@@ -13,6 +15,7 @@ import (
 	helm "helm.sh/helm/v4/pkg/chart/v2"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
+	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -67,11 +70,19 @@ func Render(in Input) (out Output, err error) {
 	}
 	out.Hidden = hidden
 	if err := out.render(in, c, values); err != nil {
-		const longest = 1500
-		message := strings.Join(strings.Fields(mask.New(hidden).Replace(err.Error())), " ")
-		return out, errors.New(strings.ToValidUTF8(message[:min(len(message), longest)], ""))
+		return out, errors.New(shorten(mask.New(hidden).Replace(err.Error())))
 	}
 	return out, nil
+}
+
+// shorten returns one line. It keeps both ends of a long one: the template is named first, and the cause last.
+func shorten(message string) string {
+	const half = 750
+	message = strings.Join(strings.Fields(message), " ")
+	if len(message) > 2*half {
+		message = message[:half] + " ... " + message[len(message)-half:]
+	}
+	return strings.ToValidUTF8(message, "")
 }
 
 func (out *Output) render(in Input, c *helm.Chart, values map[string]any) error {
@@ -103,10 +114,21 @@ func (out *Output) render(in Input, c *helm.Chart, values map[string]any) error 
 		// Only what Helm has rendered then has the same random values.
 		rendered = installed.manifests()
 	}
-	for _, crd := range c.CRDObjects() {
-		rendered[crd.Filename] = string(crd.File.Data)
-	}
+	maps.Copy(rendered, crdsOf(c))
 	return out.keep(rendered)
+}
+
+// crdsOf returns the files in crds/, each once: a dependency under two aliases has its own twice.
+func crdsOf(c *helm.Chart) map[string]string {
+	crds := c.CRDObjects()
+	slices.SortFunc(crds, func(a, b helm.CRD) int { return strings.Compare(a.Filename, b.Filename) })
+	files, seen := map[string]string{}, map[string]bool{}
+	for _, crd := range crds {
+		if text := string(crd.File.Data); !seen[text] {
+			files[crd.Filename], seen[text] = text, true
+		}
+	}
+	return files
 }
 
 func (out *Output) lookup(found map[v1alpha1.ObjectQuery][]byte) func(_, _, _, _ string) (map[string]any, error) {
@@ -137,9 +159,22 @@ func (out *Output) keep(rendered map[string]string) error {
 		if size += len(text); size > manifest.MaxTotalBytes {
 			return fmt.Errorf("the chart renders more than the limit of %d MiB", manifest.MaxTotalBytes>>20)
 		}
-		out.Files[name] = []byte(text)
+		out.Files[name] = asHelmSplits(text)
 		out.Defines = append(out.Defines, definedBy(out.Files[name])...)
 	}
 	slices.Sort(out.Defines)
 	return nil
+}
+
+// asHelmSplits returns the documents that Helm finds in a file. Charts rely on its lenience: a document may begin on the
+// line of its separator, or with an indent, and its last line always ends.
+func asHelmSplits(text string) []byte {
+	byKey := releaseutil.SplitManifests(text)
+	keys := slices.Collect(maps.Keys(byKey))
+	sort.Sort(releaseutil.BySplitManifestsOrder(keys))
+	documents := make([]string, len(keys))
+	for i, key := range keys {
+		documents[i] = strings.TrimSuffix(byKey[key], "\n") + "\n"
+	}
+	return []byte(strings.Join(documents, "---\n"))
 }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	helm "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/strvals"
@@ -36,7 +38,7 @@ type Values struct {
 
 // mergeInto returns some values with these over them. Its error quotes none.
 func (v Values) mergeInto(base map[string]any) (map[string]any, error) {
-	own, err := loader.LoadValues(bytes.NewReader(v.YAML))
+	own, err := loader.LoadValues(transform.NewReader(bytes.NewReader(v.YAML), unicode.BOMOverride(transform.Nop)))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w, or no map", v.From, object.SyntaxError(err))
 	}

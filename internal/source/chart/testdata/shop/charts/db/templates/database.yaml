@@ -1,0 +1,4 @@
+apiVersion: db.example/v1
+kind: Database
+metadata: {name: {{ include "lib.name" . }}}
+spec: {size: {{ .Values.size }}, region: {{ .Values.global.region }}}
