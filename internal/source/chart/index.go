@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 
@@ -21,19 +22,53 @@ type Listing struct {
 
 // Indexing is the task that reads an index.yaml. Helm's own reader would bring its downloaders and plugins with it.
 func Indexing() child.Task[[]byte, Index] {
-	return child.Task[[]byte, Index]{Name: "reading its index.yaml", Do: func(data []byte) (Index, error) {
-		var file struct {
-			Entries Index `yaml:"entries"`
+	return child.Task[[]byte, Index]{Name: "reading its index.yaml", Do: readIndex}
+}
+
+func readIndex(data []byte) (Index, error) {
+	unmarshal := yaml.Unmarshal
+	if json.Valid(data) {
+		// `helm repo index --json` writes that, and the YAML parser does not know all of its escapes.
+		unmarshal = json.Unmarshal
+	} else if index := readByChart(data); len(index) > 0 {
+		return index, nil
+	}
+	var file struct {
+		Entries Index `yaml:"entries"`
+	}
+	if unmarshal(data, &file) != nil || file.Entries == nil {
+		// The parser's error quotes the file, which may be any page that the hub can reach.
+		return nil, errors.New("its index.yaml is no index of charts")
+	}
+	return file.Entries, nil
+}
+
+// readByChart parses one chart's entry at a time, or returns nil if the index is not laid out as Helm writes it. The parser
+// takes some twenty times the size of its input, and a large public repository would not fit in a child's memory.
+func readByChart(data []byte) Index {
+	_, entries, _ := bytes.Cut(data, []byte("\nentries:\n"))
+	index := Index{}
+	var entry []byte
+	for line := range bytes.Lines(entries) {
+		text := bytes.TrimLeft(line, " ")
+		indent := len(line) - len(text)
+		isKey := len(bytes.TrimSpace(text)) > 0 && text[0] != '#' && text[0] != '-'
+		if isKey && text[0] == '\t' && indent <= 2 {
+			return nil
 		}
-		unmarshal := yaml.Unmarshal
-		if json.Valid(data) {
-			// `helm repo index --json` writes that, and the YAML parser does not know all of its escapes.
-			unmarshal = json.Unmarshal
+		if isKey && indent == 0 {
+			break
 		}
-		if unmarshal(data, &file) != nil || file.Entries == nil {
-			// The parser's error quotes the file, which may be any page that the hub can reach.
-			return nil, errors.New("its index.yaml is no index of charts")
+		if isKey && indent == 2 {
+			if yaml.Unmarshal(entry, &index) != nil {
+				return nil
+			}
+			entry = entry[:0]
 		}
-		return file.Entries, nil
-	}}
+		entry = append(entry, line...)
+	}
+	if yaml.Unmarshal(entry, &index) != nil {
+		return nil
+	}
+	return index
 }

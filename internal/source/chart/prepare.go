@@ -214,7 +214,8 @@ func lacking(c *helm.Chart) (dependencies []Dependency) {
 		wanted := Dependency{Name: d.Name, Version: d.Version, Repository: d.Repository}
 		// A folder has only the version that is in it.
 		for i := 0; c.Lock != nil && !strings.HasPrefix(d.Repository, localScheme) && i < len(c.Lock.Dependencies); i++ {
-			if locked := c.Lock.Dependencies[i]; locked != nil && locked.Name == d.Name && chartutil.IsCompatibleRange(d.Version, locked.Version) {
+			locked := c.Lock.Dependencies[i]
+			if locked != nil && locked.Name == d.Name && chartutil.IsCompatibleRange(d.Version, locked.Version) {
 				wanted.Version = locked.Version
 			}
 		}

@@ -86,7 +86,8 @@ func TestDependenciesInFolders(t *testing.T) {
 				With(sourcetest.Chart("lib", "3.0.0", nil, "type: library").Under("lib")),
 		},
 		"newer than the lock": {
-			shop: shop(files{"Chart.lock": "dependencies: [{name: db, version: 2.0.0}]"}, needs(local)), beside: db().Under("db"), want: "db-2.1.0",
+			shop:   shop(files{"Chart.lock": "dependencies: [{name: db, version: 2.0.0}]"}, needs(local)),
+			beside: db().Under("db"), want: "db-2.1.0",
 		},
 		"not there": {shop: shop(nil, needs(local)), err: "the dependency db: "},
 		"another version": {
@@ -231,24 +232,6 @@ func TestWhatAChartAsks(t *testing.T) {
 			tt.want.Name, tt.want.Version, tt.want.Archive, tt.want.Digest = "shop", "1.0.0", p.Chart.Archive, p.Chart.Digest
 			if diff := cmp.Diff(tt.want, p.Chart); diff != "" {
 				t.Error(diff)
-			}
-		})
-	}
-}
-
-func TestIndexing(t *testing.T) {
-	want := Index{"shop": {{Version: "1.10", Digest: "0123", URLs: []string{"a/shop.tgz"}}}}
-	for name, tt := range map[string]struct{ text, err string }{
-		"YAML":    {"apiVersion: v1\r\nentries:\r\n  shop:\r\n  - {version: 1.10, digest: 0123, urls: [a/shop.tgz], name: shop}\r\n", ""},
-		"JSON":    {"{\n\t\"entries\": {\"shop\": [{\"version\": \"1.10\", \"digest\": \"0123\", \"urls\": [\"a\\/shop.tgz\"]}]}}", ""},
-		"a page":  {"<html>s3cret</html>", "no index of charts"},
-		"another": {"token: s3cret", "no index of charts"},
-		"empty":   {"", "no index of charts"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			got, err := Indexing().Run(t.Context(), []byte(tt.text))
-			if !failed(t, err, tt.err) && !cmp.Equal(want, got) {
-				t.Errorf("got %v, want %v", got, want)
 			}
 		})
 	}

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -38,7 +37,12 @@ type Values struct {
 
 // mergeInto returns some values with these over them. Its error quotes none.
 func (v Values) mergeInto(base map[string]any) (map[string]any, error) {
-	own, err := loader.LoadValues(transform.NewReader(bytes.NewReader(v.YAML), unicode.BOMOverride(transform.Nop)))
+	// Helm finds the documents of a file only in UTF-8 with line feeds, and drops the others without a word.
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(v.YAML))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", v.From, err)
+	}
+	own, err := loader.LoadValues(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w, or no map", v.From, object.SyntaxError(err))
 	}

@@ -27,6 +27,7 @@ func TestValues(t *testing.T) {
 		"into a list":    {layers: []Values{yaml("a: null\nl: [1, 2]"), set(`l[1]=x\,y`)}, want: `{"l":[1,"x,y"]}`},
 		"UTF-8 mark":     {layers: []Values{yaml("\ufeff---\r\na: {b: 3}\r\n")}, want: `{"a":{"b":3,"c":2}}`},
 		"UTF-16":         {layers: []Values{yaml(wide)}, want: `{"a":{"b":"é","c":2},"d":4}`},
+		"old line ends":  {layers: []Values{yaml("a: null\r---\rd: 4\r")}, want: `{"d":4}`},
 		"Latin-1":        {layers: []Values{yaml("a: s3cret\xe9")}, err: "the file: not valid YAML"},
 		"malformed":      {layers: []Values{yaml("a: 1\nb: s3cret: x")}, err: "the file: not valid YAML or JSON, at its line 2"},
 		"no map":         {layers: []Values{yaml("s3cret")}, err: "or no map"},

@@ -57,7 +57,8 @@ func TestRun(t *testing.T) {
 			if strings.Join(got, ",") != tt.want {
 				t.Errorf("got %q, want %q", got, tt.want)
 			}
-			if failure, own := errors.AsType[*Error](err); (err == nil) != (tt.err == "") || (err != nil && (!own || failure.Message != tt.err)) {
+			failure, own := errors.AsType[*Error](err)
+			if (err == nil) != (tt.err == "") || (err != nil && (!own || failure.Message != tt.err)) {
 				t.Errorf("got the error %#v, want %q", err, tt.err)
 			}
 		})

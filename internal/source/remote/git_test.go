@@ -95,7 +95,8 @@ func TestGitCommitThatIsNoTip(t *testing.T) {
 				if got, err := versionAt(t.Context(), c, old); got != "old" || err != nil {
 					t.Errorf("got %q, %v", got, err)
 				}
-				if _, err := versionAt(t.Context(), c, strings.Repeat("1", 40)); err == nil || !strings.Contains(err.Error(), "has no commit 111") {
+				_, err := versionAt(t.Context(), c, strings.Repeat("1", 40))
+				if err == nil || !strings.Contains(err.Error(), "has no commit 111") {
 					t.Errorf("a missing commit: got %v", err)
 				}
 				d, err := c.Commit(t.Context(), tip)
@@ -153,7 +154,9 @@ func TestSSH(t *testing.T) {
 		"hashed host among others": {func(c *Client) {
 			c.Credentials.KnownHosts = []byte("# comment\r\n" + string(otherHost) + knownhosts.HashHostname(string(name)) + " " + string(hostKey))
 		}, outcome{}},
-		"passphrase":    {func(c *Client) { c.Credentials.Identity, c.Credentials.Password = pem.EncodeToMemory(locked), password }, outcome{}},
+		"passphrase": {func(c *Client) {
+			c.Credentials.Identity, c.Credentials.Password = pem.EncodeToMemory(locked), password
+		}, outcome{}},
 		"no passphrase": {func(c *Client) { c.Credentials.Identity = pem.EncodeToMemory(locked) }, invalid("passphrase protected")},
 		"wrong key":     {func(c *Client) { c.Credentials.Identity = otherIdentity }, invalid("refuses the identity, for the user git")},
 		"malformed key": {func(c *Client) { c.Credentials.Identity = []byte("s3cret") }, invalid("identity in its Secret")},

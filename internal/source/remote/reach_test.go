@@ -32,7 +32,7 @@ func TestReach(t *testing.T) {
 		{team, team + "/%2e%2e/other", false},
 		{team, team + "/%252e%252e/other", false},
 		{team, team + "/..;/other", false},
-		{team, team + `/a\..\..\other`, false},
+		{team, team + `/a\..\..\b`, false},
 		{team + "/../team", team + "/app", false},
 		{"https://git.example/100%25/app", team, false},
 		{"", team, false},

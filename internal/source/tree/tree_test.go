@@ -212,7 +212,9 @@ func TestUnpackCommit(t *testing.T) {
 }
 
 func TestClean(t *testing.T) {
-	for name, want := range map[string]string{"": ".", "/": ".", "./a/": "a", "/a//b": "a/b", "..a": "..a", "..": "", "/../a": "", "a/../..": ""} {
+	for name, want := range map[string]string{
+		"": ".", "/": ".", "./a/": "a", "/a//b": "a/b", "..a": "..a", "..": "", "/../a": "", "a/../..": "",
+	} {
 		if got, err := Clean(name); got != want || (err != nil) != (want == "") {
 			t.Errorf("%q: got %q, %v; want %q", name, got, err, want)
 		}
