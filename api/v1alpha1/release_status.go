@@ -66,7 +66,8 @@ type ReleaseStatus struct {
 	// +listType=atomic
 	Sources []ObservedSource `json:"sources,omitempty"`
 
-	// Images are those of the accepted spec, before any patch, sorted. At most 100 are listed.
+	// Images are those of the accepted spec, before any patch, sorted. At most 100 are listed, and none if a name
+	// comes from a Secret or the revision is older than this field.
 	// +listType=atomic
 	Images []string `json:"images,omitempty"`
 

@@ -59,8 +59,12 @@ func (f *inputFlags) add(cmd *cobra.Command, o *options) {
 }
 
 func (f *inputFlags) read(cmd *cobra.Command, args []string, namespace string) (*input, error) {
-	// A shell turns `-f *.yaml` into one flag and further arguments.
-	set, err := source.ReadFiles(append(f.files, args...), cmd.InOrStdin())
+	set := &manifest.Set{}
+	var err error
+	if len(f.files) > 0 {
+		// A shell turns `-f *.yaml` into one flag and further arguments.
+		set, err = source.ReadFiles(append(f.files, args...), cmd.InOrStdin())
+	}
 	if err != nil {
 		return nil, &codedError{exitInvalid, err}
 	}

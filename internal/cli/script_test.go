@@ -11,7 +11,14 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"slipway.dev/slipway/internal/source/gather"
 )
+
+func TestMain(m *testing.M) {
+	gather.ServeChild()
+	os.Exit(m.Run())
+}
 
 // TestScripts runs command lines that must end before they call a cluster. `exits CODE PROGRAM ARGS...` runs one.
 func TestScripts(t *testing.T) {

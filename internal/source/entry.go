@@ -50,11 +50,11 @@ func IdentifyValues(from v1alpha1.ValuesSource) v1alpha1.ObservedSource {
 
 // Describe names a source in a message.
 func Describe(s v1alpha1.ObservedSource) string {
-	return strings.Join(strings.Fields(s.Kind+" "+s.Name+" "+VersionOf(s)), " ")
+	return strings.Join(strings.Fields(s.Kind+" "+s.Name+" "+versionOf(s)), " ")
 }
 
-// VersionOf gives a chart's version, or else the start of a source's revision, as in "at 1.4.2". It may be empty.
-func VersionOf(s v1alpha1.ObservedSource) string {
+// versionOf gives a chart's version, or else the start of a source's revision, as in "at 1.4.2". It may be empty.
+func versionOf(s v1alpha1.ObservedSource) string {
 	const shown = 12
 	revision := strings.TrimPrefix(s.Revision, "sha256:")
 	version := revision[:min(len(revision), shown)]

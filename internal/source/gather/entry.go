@@ -65,7 +65,7 @@ func (g *gathering) fetch(ctx context.Context, from v1alpha1.ManifestSource, las
 		})
 	}
 	if err != nil {
-		return entry, fmt.Errorf("%s: %w", source.VersionOf(entry.Source), err)
+		return entry, err
 	}
 	if entry.Source.Name == "" {
 		entry.Source.Name, entry.Source.Version = entry.Charts[0].Name, entry.Charts[0].Version

@@ -167,12 +167,11 @@ func (g *Gatherer) Gather(ctx context.Context, request Request) Result {
 		last := request.Previous.Entry(bundle.PlaceOf(from))
 		entry, err := run.fetch(ctx, from, last)
 		if err != nil {
-			failed = cmp.Or(failed, locate(i, source.Identify(from), err))
-		}
-		if err != nil && last == nil {
-			return Result{Err: locate(i, source.Identify(from), err), Next: run.next}
-		} else if err != nil {
-			entry = *last
+			err = locate(i, entry.Source, err)
+			if last == nil {
+				return Result{Err: err, Next: run.next}
+			}
+			entry, failed = *last, cmp.Or(failed, err)
 		}
 		entry.Place, entry.Charts = bundle.PlaceOf(from), slices.Clone(entry.Charts)
 		if err := run.configure(ctx, from, &entry); err != nil {

@@ -10429,8 +10429,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               images:
-                description: Images are those of the accepted spec, before any patch,
-                  sorted. At most 100 are listed.
+                description: |-
+                  Images are those of the accepted spec, before any patch, sorted. At most 100 are listed, and none if a name
+                  comes from a Secret or the revision is older than this field.
                 items:
                   type: string
                 type: array
