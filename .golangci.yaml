@@ -56,6 +56,7 @@ linters:
           allow:
             - slipway.dev/slipway/internal/configtext$
             - slipway.dev/slipway/internal/generate$
+            - slipway.dev/slipway/internal/mask$
             - slipway.dev/slipway/internal/object$
             - slipway.dev/slipway/internal/payload$
             - slipway.dev/slipway/internal/policy$
