@@ -1,6 +1,11 @@
 package cli
 
 import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/humanize"
 	"slipway.dev/slipway/internal/release"
@@ -18,15 +23,18 @@ func (p *candidate) notices(before *v1alpha1.Release) []string {
 		}
 	}
 	notices = append(notices, render.UnusedImages(p.Release.Spec.Images, p.Objects, p.Fetched, render.ComponentImages(&p.Release.Spec)...)...)
-	if p.sources.warning != nil {
-		notices = append(notices, p.sourceWarning())
-	}
+	notices = append(notices, p.warnings...)
 	for i := range notices {
 		notices[i] = humanize.Clean(notices[i])
 	}
 	return notices
 }
 
-func (p *candidate) sourceWarning() string {
-	return "warning: the content that the hub fetched last stands in for " + p.sources.warning.Error()
+func missingDependencies(ctx context.Context, hub client.Reader, r *v1alpha1.Release) (warnings []string) {
+	for _, d := range release.DependsOn(r) {
+		if key := (client.ObjectKey{Namespace: d.Namespace, Name: d.Name}); apierrors.IsNotFound(hub.Get(ctx, key, &v1alpha1.Release{})) {
+			warnings = append(warnings, "warning: spec.dependsOn names "+key.String()+", which does not exist; no member is entered until it does")
+		}
+	}
+	return warnings
 }

@@ -112,9 +112,6 @@ func (f *planFlags) online(cmd *cobra.Command, o *options, in *input) (*preview.
 	if err != nil {
 		return nil, spec.locate(err)
 	}
-	p.Notes = slices.Concat(p.Notes, change.Undone, change.Kept)
-	if spec.sources.warning != nil {
-		p.Notes = append(p.Notes, spec.sourceWarning())
-	}
+	p.Notes = slices.Concat(p.Notes, change.Undone, change.Kept, spec.warnings)
 	return p, nil
 }

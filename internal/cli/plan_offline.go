@@ -95,10 +95,6 @@ func (r *rehearsal) baseRevision(_ context.Context, _ *v1alpha1.Release, id stri
 
 func (r *rehearsal) prepare(ctx context.Context, in *input) (*candidate, error) {
 	in.Key = r.key
-	// The input's manifests stay where they are, but they do replace a chart that --base has packed.
-	if len(in.set.Objects) > 0 && in.Document == nil {
-		in.Packed = make([]map[string][]byte, 1)
-	}
 	draft, err := in.Draft(cmp.Or(r.before, &v1alpha1.Release{}))
 	if err != nil {
 		return nil, locateSourceFault(err, in.set)

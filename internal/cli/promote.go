@@ -40,7 +40,7 @@ The Release stays at that revision until the next promotion, and rolls it out th
 	}
 	return steer(o, cmd, func(ctx context.Context, hub *connection, w *await.Waiter) error {
 		r := w.Start
-		revision, err := promotable(ctx, hub, r, from)
+		revision, err := promotable(ctx, hub, r, from, *follows)
 		if err != nil {
 			return err
 		}
@@ -61,7 +61,7 @@ The Release stays at that revision until the next promotion, and rolls it out th
 }
 
 // promotable returns the revision that a Release would take, or why it may not.
-func promotable(ctx context.Context, hub client.Client, r *v1alpha1.Release, from v1alpha1.ReleaseSource) (string, error) {
+func promotable(ctx context.Context, hub client.Client, r *v1alpha1.Release, from v1alpha1.ReleaseSource, follows bool) (string, error) {
 	other := &v1alpha1.Release{}
 	if err := hub.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: from.Name}, other); err != nil {
 		return "", fmt.Errorf("--from: %w", err)
@@ -80,7 +80,8 @@ func promotable(ctx context.Context, hub client.Client, r *v1alpha1.Release, fro
 		return "", control.Refusef("nothing is promoted from %s: %v", from.Name, err)
 	}
 	// A pipeline that has just applied there must not take older content for what it has applied.
-	if status := other.Status; from.Revision == "" && (status.SpecRevision != revision || status.ObservedGeneration < other.Generation) {
+	behind := other.Status.SpecRevision != revision || other.Status.ObservedGeneration < other.Generation
+	if behind && from.Revision == "" && !follows {
 		return "", control.Refusef("the latest spec of %s has not completed there; --revision %s promotes what it runs", from.Name, revision)
 	}
 	return revision, nil

@@ -26,6 +26,8 @@ type candidate struct {
 	set     *manifest.Set
 	objects []manifest.Object
 	sources content
+	// warnings are about what it names on the hub.
+	warnings []string
 }
 
 // validate judges a Release as the hub will, with the objects in the input and those of its sources.
@@ -38,10 +40,14 @@ func validate(
 		return nil, err
 	}
 	p := &candidate{set: set, objects: slices.Concat(set.Objects, sources.Objects), sources: sources}
+	if sources.warning != nil {
+		p.warnings = []string{"warning: the content that the hub fetched last stands in for " + sources.warning.Error()}
+	}
 	p.Spec = preview.Spec{Release: release, Objects: manifest.Unstructured(p.objects), Templates: templates, Fetched: sources.Fetched}
 	err = checkSpec(ctx, hub, p.Spec)
 	if hub != nil {
 		err = errors.Join(err, checkCycles(ctx, hub, release))
+		p.warnings = append(p.warnings, missingDependencies(ctx, hub, release)...)
 	}
 	if set.Release != nil {
 		err = errors.Join(err, render.CheckSecretPatches(release, p.Objects))

@@ -20,6 +20,8 @@ type Chart struct {
 	Values []map[string][]byte
 }
 
+func isChart(from v1alpha1.ManifestSource) bool { return from.Chart != nil }
+
 // packing collects the Secrets that an apply stores beside a Release.
 type packing struct {
 	release string
@@ -44,7 +46,6 @@ func (p *packing) packValues(r *v1alpha1.Release, brought map[v1alpha1.ObservedS
 // keeps values which an earlier apply has stored.
 func (p *packing) setChart(r *v1alpha1.Release, c Chart) (keepsValues bool, err error) {
 	from := &r.Spec.Manifests.From
-	isChart := func(entry v1alpha1.ManifestSource) bool { return entry.Chart != nil }
 	i := slices.IndexFunc(*from, isChart)
 	if i >= 0 && slices.ContainsFunc((*from)[i+1:], isChart) {
 		i = slices.IndexFunc(*from, func(entry v1alpha1.ManifestSource) bool {

@@ -56,9 +56,11 @@ func (in Input) Draft(before *v1alpha1.Release) (d Draft, err error) {
 	// A document saved from the hub names the last apply's Secrets. They stay unless new content comes with it.
 	if len(in.Packed) > 0 || in.Chart != nil {
 		spec.Manifests.From = slices.DeleteFunc(spec.Manifests.From, func(from v1alpha1.ManifestSource) bool {
-			packedChart := from.Chart != nil && len(from.Chart.Packed) > 0
-			return source.IsPacked(release.Name, from) || (packedChart && in.Chart == nil && in.Document == nil)
+			return source.IsPacked(release.Name, from)
 		})
+	}
+	if in.Chart == nil && in.Document == nil && slices.ContainsFunc(spec.Manifests.From, isChart) {
+		d.Kept = append(d.Kept, "the Release keeps its chart beside these manifests; a Release document without one drops it")
 	}
 	if last := before.Spec.RestartedAt; last != nil && spec.RestartedAt != nil && spec.RestartedAt.Before(last) {
 		spec.RestartedAt = last
@@ -87,7 +89,6 @@ func (in Input) Draft(before *v1alpha1.Release) (d Draft, err error) {
 
 // keepChart starts a document that names no chart from the name and the stored values of the one that the Release has.
 func keepChart(release, before *v1alpha1.Release) {
-	isChart := func(from v1alpha1.ManifestSource) bool { return from.Chart != nil }
 	i := slices.IndexFunc(before.Spec.Manifests.From, isChart)
 	if i < 0 || slices.ContainsFunc(release.Spec.Manifests.From, isChart) {
 		return

@@ -37,7 +37,8 @@ func TestWhatAnApplyKeepsOfAChart(t *testing.T) {
 	}{
 		{name: "a chart replaces packed manifests", live: from(old), in: Input{Chart: &Chart{Archive: []byte("x"), Values: values}},
 			want: from("{chart: {packed: [{name: new}], valuesFrom: [{secret: {name: new}}]}}")},
-		{name: "manifests replace a packed chart", live: from("{chart: {packed: [{name: p}]}}"), in: Input{Packed: values}, want: "{}"},
+		{name: "manifests alone do not drop a chart", live: from("{chart: {packed: [{name: p}]}}", old), in: Input{Packed: values},
+			want: from("{chart: {packed: [{name: p}]}}"), kept: "keeps its chart"},
 		{name: "without values, the last stay", live: from("{chart: {" + remote + ", valuesFrom: [" + old + "]}}"),
 			in: Input{Chart: &Chart{Source: next}}, want: from("{chart: {" + remote + ", version: '2', valuesFrom: [" + old + "]}}"), kept: "keeps the values"},
 		{name: "so they do beside a document", live: from("{chart: {" + remote + ", valuesFrom: [{configMap: {name: v}}, " + old + "]}}"), document: "{}",

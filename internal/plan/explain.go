@@ -64,6 +64,10 @@ func memberWait(s *snapshot, m *member) (priority, v1alpha1.Wait) {
 	case !state.Answered() || state.Action == v1alpha1.ActionReport:
 		return routine, wait(v1alpha1.ReasonWaitingForReport,
 			m.Name+" has not answered its latest order"+lastProblem(m))
+	case a.Cause == v1alpha1.CauseRollback && m.Versions[a.Revision] == "" && !state.Leaving &&
+		ledger.RevisionOf(state.Target) != a.Revision:
+		return stalled, wait(v1alpha1.ReasonInvalid, fmt.Sprintf("%s stays at revision %s, since %s cannot be rendered for its labels: "+
+			"apply that content again, or `slipway drain %[1]s`", m.Name, ledger.RevisionOf(state.Target), a.Revision))
 	case problem.Rejected && !a.Reverted() && (!a.Running() || state.Version == a.Goal(state)):
 		return stalled, wait(v1alpha1.ReasonRejected, m.Name+" rejects "+problem.Message)
 	case problem.Message != "":

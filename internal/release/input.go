@@ -156,8 +156,8 @@ func (b *inputBuilder) addMember(m *Member, revisions []string) {
 func notRendered(m *Member, revision string) *v1alpha1.Wait {
 	return &v1alpha1.Wait{
 		Reason: v1alpha1.ReasonFetching, Member: m.Name,
-		Message: fmt.Sprintf("the charts of revision %s are not rendered for %s, which joins once those of every revision in use are",
-			revision, m.Name),
+		Message: fmt.Sprintf("the charts of revision %s are not rendered for %s, which waits for one that is to complete; "+
+			"after a failure or a rollback, that takes `slipway retry` or other content", revision, m.Name),
 	}
 }
 

@@ -53,6 +53,9 @@ func replaced(reference string, by v1alpha1.Image) string {
 	return reference
 }
 
+// Replacement words an entry of spec.images as the image that it gives.
+func Replacement(by v1alpha1.Image) string { return replaced(by.Name, by) }
+
 // Images returns the images that some objects name, sorted.
 func Images(objects []*unstructured.Unstructured) []string {
 	found := map[string]bool{}

@@ -75,7 +75,7 @@ func (around Surroundings) snapshot(
 	d.addComponents()
 	d.addParties(around)
 	if len(r.Objects) == 0 && len(objects) <= len(r.leftOut) && len(spec.Components) == 0 {
-		d.errs.AddField("spec", "there is nothing to run: give it manifests, or a component with an image")
+		d.errs.AddField("spec", "there is nothing to run: give it manifests, a chart, or a component with an image")
 	}
 	sortForApplying(r.Objects)
 	d.counts = r.takeDeclaredCounts(&d.errs)

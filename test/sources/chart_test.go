@@ -140,6 +140,36 @@ func TestValuesForEachMemberAndFromSecrets(t *testing.T) {
 	expect(t, "the licence", envIn(t, a, 2, 0), "first-secret-key")
 }
 
+func TestAMemberWithOtherValuesJoinsAroundARollback(t *testing.T) {
+	t.Parallel()
+	a, chart := newApp(t, "late"), writeChart(t, "1.0.0", database)
+	const spec = "placement: {selector: {matchLabels: {late: 'yes'}}}\noverrides:\n" +
+		"  - {selector: {matchLabels: {region: us}}, values: {currency: USD-us}}\n" +
+		"  - {selector: {matchLabels: {plan: gold}}, values: {licence: gold}}"
+	label(t, "member-1", `"late":"yes"`)
+	withChart(t, a, done, "apply", spec, chart)
+	first := statusOf(t, a).StableRevision
+	withChart(t, a, done, "apply", spec, chart, "--set", "tag=2")
+	a.Do(done, "rollback", "--wait", "--timeout", "40s")
+
+	label(t, "member-3", `"late":"yes"`)
+	await(t, "pods", map[string]int{"member-1 db:1": 1, "member-3 db:1": 1}, func() map[string]int { return running(a) })
+	expect(t, "its values and password", []string{envIn(t, a, 2, 1), passwordIn(t, a, 2)}, []string{"USD-us", passwordIn(t, a, 0)})
+	a.Do(done, "retry", "--wait", "--timeout", "40s")
+	a.Do(done, "rollback", "--wait", "--timeout", "40s")
+	expect(t, "pods", running(a), map[string]int{"member-1 db:1": 1, "member-3 db:1": 1})
+
+	// No revision has been rendered with both overrides.
+	withChart(t, a, done, "apply", spec, chart, "--set", "tag=3")
+	label(t, "member-3", `"plan":"gold"`)
+	await(t, "its licence", "gold", func() string { return envIn(t, a, 2, 0) })
+	wait(a, done)
+	must(t, lacking(a.Do(failed, "rollback", "--to", first, "--wait", "--timeout", "40s").Stderr, "member-3 stays"))
+	await(t, "pods", map[string]int{"member-1 db:1": 1, "member-3 db:3": 1}, func() map[string]int { return running(a) })
+	withChart(t, a, done, "apply", spec, chart, "--set", "tag=1")
+	expect(t, "pods", running(a), map[string]int{"member-1 db:1": 1, "member-3 db:1": 1})
+}
+
 func TestAChartsHooksKeepTheirOccasions(t *testing.T) {
 	t.Parallel()
 	hook := func(name, event string) string {
@@ -204,6 +234,7 @@ func TestAHelmReleaseIsAdoptedAsItRuns(t *testing.T) {
 	const spec = "placement: {selector: {matchLabels: {env: production}}}"
 
 	a.Pods.Mark()
+	must(t, lacking(withChart(t, a, failed, "apply", spec, chart).Stderr, "--adopt"))
 	withChart(t, a, done, "apply", spec, chart, "--adopt")
 	expect(t, "pods of the adoption", started(a), nil)
 	withChart(t, a, done, "apply", spec, chart, "--set", "tag=2")

@@ -70,14 +70,20 @@ func newApp(t *testing.T, name string) *app.App {
 		sandbox.MustSlipway(t, "", sandbox.Members[2].JoinArgs(true)...)
 		sandbox.Start(t, "agent-3")
 		for i, labels := range []string{`"env":"staging","region":"eu"`, `"env":"production","region":"eu"`, `"env":"production","region":"us"`} {
-			member := &v1alpha1.Member{ObjectMeta: metav1.ObjectMeta{Name: sandbox.Members[i].Name}}
-			await(t, member.Name+" is ready", true, func() bool {
-				must(t, hub.Patch(t.Context(), member, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":{`+labels+`}}}`))))
-				return meta.IsStatusConditionTrue(member.Status.Conditions, v1alpha1.ConditionReady)
+			await(t, "the member is ready", true, func() bool {
+				return meta.IsStatusConditionTrue(label(t, sandbox.Members[i].Name, labels).Status.Conditions, v1alpha1.ConditionReady)
 			})
 		}
 	})
 	return app.New(t, sandbox, name)
+}
+
+// label merges some labels, written as in JSON, into a member's.
+func label(t *testing.T, name, labels string) *v1alpha1.Member {
+	t.Helper()
+	member := &v1alpha1.Member{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	must(t, hub.Patch(t.Context(), member, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":{`+labels+`}}}`))))
+	return member
 }
 
 func must(t *testing.T, err error) {

@@ -15,6 +15,7 @@ import (
 	"slipway.dev/slipway/internal/humanize"
 	"slipway.dev/slipway/internal/plan"
 	"slipway.dev/slipway/internal/release"
+	"slipway.dev/slipway/internal/render"
 	"slipway.dev/slipway/internal/source"
 )
 
@@ -62,6 +63,9 @@ func (v releaseView) head(c canvas) []string {
 		if s.Revision != "" {
 			lines = append(lines, c.wrap(humanize.Clean("from "+source.Describe(s)))...)
 		}
+	}
+	for _, image := range v.Spec.Images {
+		lines = append(lines, c.wrap(humanize.Clean("with the image "+render.Replacement(image)))...)
 	}
 	return lines
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/payload"
@@ -79,7 +80,15 @@ type Assignment struct {
 	APIs        []string `json:"apis,omitempty"`
 	// Answers is a digest of what the output's lookups found of the member's own. It is empty if they found nothing.
 	Answers string `json:"answers,omitempty"`
+	// Adopted is set once the member has been asked what there is to adopt.
+	Adopted bool `json:"adopted,omitempty"`
 }
+
+// SparePrefix starts the name of a member that a chart is rendered for in case it joins. No real one has it.
+const SparePrefix = "~"
+
+// IsSpare reports whether the assignment is for such a member.
+func (a Assignment) IsSpare() bool { return strings.HasPrefix(a.Member, SparePrefix) }
 
 // AssignmentOf returns a member's assignment, or nil.
 func (c *Chart) AssignmentOf(member string) *Assignment {

@@ -65,6 +65,8 @@ func (f fetcher) Fetch(ctx context.Context, namespace string, from v1alpha1.Mani
 type group struct {
 	render.Group
 	outputs []int
+	// rank is 1 for overrides that were rendered ahead of any member, which must not come first and set the counts.
+	rank int
 }
 
 // groupsOf returns the groups by their overrides, each one's default first, and the members that are in one.
@@ -79,6 +81,9 @@ func groupsOf(charts []*Chart) (groups []group, members []string) {
 		}
 		if len(g.outputs) < len(charts) {
 			continue
+		}
+		if slices.ContainsFunc(charts[0].Members, func(b Assignment) bool { return b.IsSpare() && slices.Equal(a.Overrides, b.Overrides) }) {
+			g.rank = 1
 		}
 		i := slices.IndexFunc(groups, func(other group) bool { return other.compare(g) == 0 })
 		if i < 0 {
@@ -98,7 +103,7 @@ func groupsOf(charts []*Chart) (groups []group, members []string) {
 }
 
 func (g group) compare(other group) int {
-	return cmp.Or(slices.Compare(g.Overrides, other.Overrides), slices.Compare(g.outputs, other.outputs))
+	return cmp.Or(g.rank-other.rank, slices.Compare(g.Overrides, other.Overrides), slices.Compare(g.outputs, other.outputs))
 }
 
 func (c *Content) addCharts(charts []*Chart, r *v1alpha1.Release, admit func() bool) error {

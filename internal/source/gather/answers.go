@@ -3,9 +3,11 @@ package gather
 import (
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -59,6 +61,17 @@ func (a *answers) complete(ctx context.Context, queries []query) error {
 		}
 	}
 	return nil
+}
+
+// hasForeign reports whether the member has been asked, and has something to adopt.
+func (a *answers) hasForeign() bool {
+	for _, data := range a.found {
+		var o metav1.PartialObjectMetadata
+		if a.ask != nil && json.Unmarshal(data, &o) == nil && o.Labels[v1alpha1.LabelRelease] == "" {
+			return true
+		}
+	}
+	return a.installed != nil
 }
 
 // digest covers the answers to some queries, and is empty if the member has nothing of its own.

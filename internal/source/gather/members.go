@@ -23,6 +23,8 @@ import (
 // fleet is the members that a Release's charts are for.
 type fleet struct {
 	members []*member
+	// spares are members that may join.
+	spares []*member
 	// sameOverrides is set if the previous bundle's assignments refer to the same overrides.
 	sameOverrides bool
 	// givenUp is set while the Release's own revision has failed or is rolled back. Another would be tried at once.
@@ -64,6 +66,14 @@ func (g *gathering) survey(ctx context.Context, b *bundle.Bundle) (*fleet, error
 		sameOverrides: g.Previous != nil && g.Previous.Overrides == b.Overrides, givenUp: state.GivenUp(),
 		catalog: release.NewCatalog(v1alpha1.WorkName(r.Namespace, r.Name)), running: map[string][]*unstructured.Unstructured{},
 	}
+	withValues := func(m *member, set labels.Set) *member {
+		for k, o := range overrides {
+			if o.HasValues() && matches(o.Selector, set) {
+				m.overrides, m.values = append(m.overrides, k), append(m.values, layers[k]...)
+			}
+		}
+		return m
+	}
 	for i := range g.Members {
 		given, known := &g.Members[i], release.MemberOf(&g.Members[i])
 		m := &member{
@@ -77,12 +87,10 @@ func (g *gathering) survey(ctx context.Context, b *bundle.Bundle) (*fleet, error
 		if m.state == nil && (neverHeard || !g.mayGoTo(known)) {
 			continue
 		}
-		for k, o := range overrides {
-			if o.HasValues() && matches(o.Selector, known.Labels) {
-				m.overrides, m.values = append(m.overrides, k), append(m.values, layers[k]...)
-			}
-		}
-		f.members = append(f.members, m)
+		f.members = append(f.members, withValues(m, known.Labels))
+	}
+	for i, set := range likelyLabels(r) {
+		f.spares = append(f.spares, withValues(&member{name: spareName(i)}, set))
 	}
 	slices.SortFunc(f.members, func(a, b *member) int { return cmp.Compare(a.name, b.name) })
 	return f, nil

@@ -68,6 +68,7 @@ func (g *gathering) render(ctx context.Context, c *bundle.Chart, f *fleet) (skip
 			return nil, err
 		}
 	}
+	r.addSpares(ctx)
 	r.dropUnusedOutputs()
 	return skipped, nil
 }
@@ -100,6 +101,7 @@ func (r *renderer) start() {
 // inputOf returns a member's assignment, less its output and answers.
 func (r *renderer) inputOf(m *member) bundle.Assignment {
 	a := bundle.Assignment{Member: m.name, Overrides: m.overrides, Values: bundle.DigestOfValues(m.values)}
+	a.Adopted = r.Release.Spec.Adopt || r.wasAdopted(m)
 	if r.chart.AsksVersion {
 		a.KubeVersion = m.capabilities.KubeVersion
 	}
@@ -125,20 +127,19 @@ func (r *renderer) suits(a, input bundle.Assignment) bool {
 // something of their own come first, so that the rest can share their passwords.
 func (r *renderer) pending(ctx context.Context) (pending []*answers, skipped, err error) {
 	for _, m := range r.fleet.members {
-		input := r.inputOf(m)
-		// An upgrade of its Kubernetes alone renders nothing anew.
-		if had := r.lastAssignment(m.name); had != nil && r.last.Key == r.chart.Key && r.suits(*had, input) {
-			kept := *had
-			kept.Overrides = input.Overrides
-			r.set(kept)
+		if !r.beginsAdoption(m) && r.keep(m) {
 			continue
 		}
 		a, err := r.answersOf(ctx, m)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, nil, err
-		}
-		if a.ask == nil || !m.silent {
+		case a.ask == nil || !m.silent:
 			pending = append(pending, a)
+		case m.state != nil:
+			return nil, nil, fmt.Errorf("%s is silent, and has to say what there is to adopt", m.name)
+		default:
+			r.drop(m.name)
 		}
 	}
 	queries := r.likelyQueries(ctx, pending)
@@ -155,7 +156,12 @@ func (r *renderer) pending(ctx context.Context) (pending []*answers, skipped, er
 	var own, empty []*answers
 	for i, a := range pending {
 		switch {
+		case failures[i] != nil && a.state != nil:
+			// The order to adopt would reach it with a rendering that knows nothing of what it has.
+			return nil, nil, failures[i]
 		case failures[i] != nil:
+			r.drop(a.name)
+		case a.ask != nil && !a.hasForeign() && r.keep(a.member):
 		case a.digest(queries) != "":
 			own = append(own, a)
 		default:
@@ -163,6 +169,28 @@ func (r *renderer) pending(ctx context.Context) (pending []*answers, skipped, er
 		}
 	}
 	return append(own, empty...), cmp.Or(failures...), nil
+}
+
+// keep gives a member the output that it had, if that still holds. An upgrade of its Kubernetes alone changes nothing.
+func (r *renderer) keep(m *member) bool {
+	input, had := r.inputOf(m), r.lastAssignment(m.name)
+	if had == nil || r.last.Key != r.chart.Key || !r.suits(*had, input) {
+		return false
+	}
+	kept := *had
+	kept.Overrides, kept.Adopted = input.Overrides, input.Adopted
+	r.set(kept)
+	return true
+}
+
+func (r *renderer) wasAdopted(m *member) bool {
+	had := r.lastAssignment(m.name)
+	return had != nil && had.Adopted
+}
+
+// beginsAdoption also holds for a member that the Release has entered, as when that has refused it without `adopt`.
+func (r *renderer) beginsAdoption(m *member) bool {
+	return r.Release.Spec.Adopt && m.askable && !r.wasAdopted(m)
 }
 
 func (r *renderer) lastAssignment(member string) *bundle.Assignment {
@@ -176,12 +204,12 @@ func (r *renderer) answersOf(ctx context.Context, m *member) (a *answers, err er
 	a = &answers{member: m, found: map[query][]byte{}}
 	adopts := r.Release.Spec.Adopt
 	switch had := r.lastAssignment(m.name); {
-	case m.state != nil && r.chart.LooksUp:
+	case m.state != nil && r.chart.LooksUp && !r.beginsAdoption(m):
 		if had != nil {
 			a.kept = r.last.Outputs[had.Output].Lookups
 		}
 		a.objects, err = r.objectsIn(ctx, r.fleet, m)
-	case m.state == nil && m.askable && (adopts || r.chart.LooksUp):
+	case r.beginsAdoption(m), m.state == nil && m.askable && (adopts || r.chart.LooksUp):
 		a.ask = func(ctx context.Context, order v1alpha1.LookupOrder) (lookup.Answer, error) {
 			return r.Ask(ctx, m.name, order)
 		}
@@ -224,7 +252,7 @@ func (r *renderer) assign(ctx context.Context, a *answers) error {
 			return nil
 		}
 	}
-	if r.onlyCopies {
+	if r.onlyCopies && !a.hasForeign() {
 		return nil
 	}
 	output, err := r.renderFor(ctx, a, r.sibling())
@@ -346,6 +374,10 @@ func (r *renderer) set(a bundle.Assignment) {
 	}
 	c.Members = append(c.Members, a)
 	slices.SortFunc(c.Members, func(a, b bundle.Assignment) int { return cmp.Compare(a.Member, b.Member) })
+}
+
+func (r *renderer) drop(member string) {
+	r.chart.Members = slices.DeleteFunc(r.chart.Members, func(a bundle.Assignment) bool { return a.Member == member })
 }
 
 func (r *renderer) dropUnusedOutputs() {
