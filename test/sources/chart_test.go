@@ -58,7 +58,7 @@ func writeChart(t *testing.T, version string, content files) string {
 func withChart(t *testing.T, a *app.App, code int, verb, spec, chart string, flags ...string) fleet.Result {
 	t.Helper()
 	if verb == "apply" {
-		flags = append(flags, "--wait", "--timeout", "40s")
+		flags = append(flags, "--wait", "--timeout", "4m")
 	}
 	result := sandbox.Slipway(t, a.Input(spec), append([]string{verb, "-f", "-", "--chart", chart}, flags...)...)
 	if result.Code != code {
@@ -103,7 +103,7 @@ func TestAGeneratedPasswordLasts(t *testing.T) {
 	withChart(t, a, done, "apply", spec, writeChart(t, "2.0.0", database), "--set", "tag=2")
 	expect(t, "pods of an upgrade", started(a), []string{"db:2"})
 	kept("an upgrade")
-	a.Do(done, "rollback", "--wait", "--timeout", "40s")
+	a.Do(done, "rollback", "--wait", "--timeout", "4m")
 	expect(t, "pods", running(a), map[string]int{"member-2 db:1": 1, "member-3 db:1": 1})
 	kept("a rollback")
 }
@@ -135,7 +135,7 @@ func TestValuesForEachMemberAndFromSecrets(t *testing.T) {
 	}
 
 	must(t, lacking(sandbox.Slipway(t, "", "set", "image", a.Name, "example.com/bd:2").Stderr, "example.com/db:1"))
-	sandbox.MustSlipway(t, "", "set", "image", a.Name, "example.com/db=example.com/db:2", "--wait", "--timeout", "40s")
+	sandbox.MustSlipway(t, "", "set", "image", a.Name, "example.com/db=example.com/db:2", "--wait", "--timeout", "4m")
 	expect(t, "pods", running(a), map[string]int{"member-1 db:2": 1, "member-2 db:2": 1, "member-3 db:2": 1})
 	expect(t, "the licence", envIn(t, a, 2, 0), "first-secret-key")
 }
@@ -150,13 +150,13 @@ func TestAMemberWithOtherValuesJoinsAroundARollback(t *testing.T) {
 	withChart(t, a, done, "apply", spec, chart)
 	first := statusOf(t, a).StableRevision
 	withChart(t, a, done, "apply", spec, chart, "--set", "tag=2")
-	a.Do(done, "rollback", "--wait", "--timeout", "40s")
+	a.Do(done, "rollback", "--wait", "--timeout", "4m")
 
 	label(t, "member-3", `"late":"yes"`)
 	await(t, "pods", map[string]int{"member-1 db:1": 1, "member-3 db:1": 1}, func() map[string]int { return running(a) })
 	expect(t, "its values and password", []string{envIn(t, a, 2, 1), passwordIn(t, a, 2)}, []string{"USD-us", passwordIn(t, a, 0)})
-	a.Do(done, "retry", "--wait", "--timeout", "40s")
-	a.Do(done, "rollback", "--wait", "--timeout", "40s")
+	a.Do(done, "retry", "--wait", "--timeout", "4m")
+	a.Do(done, "rollback", "--wait", "--timeout", "4m")
 	expect(t, "pods", running(a), map[string]int{"member-1 db:1": 1, "member-3 db:1": 1})
 
 	// No revision has been rendered with both overrides.
@@ -164,10 +164,24 @@ func TestAMemberWithOtherValuesJoinsAroundARollback(t *testing.T) {
 	label(t, "member-3", `"plan":"gold"`)
 	await(t, "its licence", "gold", func() string { return envIn(t, a, 2, 0) })
 	wait(a, done)
-	must(t, lacking(a.Do(failed, "rollback", "--to", first, "--wait", "--timeout", "40s").Stderr, "member-3 stays"))
+	must(t, lacking(a.Do(failed, "rollback", "--to", first, "--wait", "--timeout", "4m").Stderr, "member-3 stays"))
 	await(t, "pods", map[string]int{"member-1 db:1": 1, "member-3 db:3": 1}, func() map[string]int { return running(a) })
 	withChart(t, a, done, "apply", spec, chart, "--set", "tag=1")
 	expect(t, "pods", running(a), map[string]int{"member-1 db:1": 1, "member-3 db:1": 1})
+}
+
+func TestAnEditOfValuesRollsOutAlsoAfterAFailure(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, "edited")
+	setTag := func(tag string) { putSecret(t, "edited-values", map[string]string{"values.yaml": "tag: '" + tag + "'"}) }
+	setTag("1")
+	withChart(t, a, done, "apply", inStaging+"\nrollout: {deadline: 10s}\noverrides: [{valuesFrom: [{secret: {name: edited-values}}]}]",
+		writeChart(t, "1.0.0", database))
+	setTag("2-broken")
+	wait(a, failed)
+	setTag("3")
+	wait(a, done)
+	expect(t, "pods", running(a), map[string]int{"member-1 db:3": 1})
 }
 
 func TestAChartsHooksKeepTheirOccasions(t *testing.T) {

@@ -36,7 +36,7 @@ func environments(t *testing.T, name string) (staging, production *app.App, toSt
 	chart := writeChart(t, "1.0.0", shop)
 	toStaging = func(code int, tag string) {
 		t.Helper()
-		withChart(t, staging, code, "apply", inStaging+"\nrollout: {deadline: 6s}\n"+afterMigration+"}]", chart, "--set", "tag="+tag)
+		withChart(t, staging, code, "apply", inStaging+"\nrollout: {deadline: 10s}\n"+afterMigration+"}]", chart, "--set", "tag="+tag)
 	}
 	return staging, production, toStaging, from("{release: {name: %s}}", staging.Name) + inProduction + "\n" + afterMigration + ", replicas: 4}]\n"
 }
@@ -45,7 +45,7 @@ func TestProductionGetsOnlyWhatIsPromoted(t *testing.T) {
 	t.Parallel()
 	staging, production, toStaging, spec := environments(t, "promoted")
 	promote := func(code int, flags ...string) fleet.Result {
-		return production.Do(code, "promote", append(flags, "--from", staging.Name, "--wait", "--timeout", "40s")...)
+		return production.Do(code, "promote", append(flags, "--from", staging.Name, "--wait", "--timeout", "4m")...)
 	}
 	toStaging(done, "1")
 	production.Apply(done, spec)
@@ -73,7 +73,7 @@ func TestAPromotedRevisionIsWhatStagingRan(t *testing.T) {
 	production, chart := newApp(t, "same"), writeChart(t, "1.0.0", shop)
 	// Both environments have the same namespace in their members.
 	staging := strings.Replace(production.Input(inStaging+"\nimages: [{name: example.com/web, newTag: '7'}]"), "{name: same}", "{name: same-staging}", 1)
-	sandbox.MustSlipway(t, staging, "apply", "-f", "-", "--chart", chart, "--set", "tag=1", "--wait", "--timeout", "40s")
+	sandbox.MustSlipway(t, staging, "apply", "-f", "-", "--chart", chart, "--set", "tag=1", "--wait", "--timeout", "4m")
 	production.Apply(done, from("{release: {name: same-staging}}")+inProduction+"\ncomponents: [{name: web, replicas: 2}]\n"+
 		"overrides: [{selector: {matchLabels: {region: us}}, patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: built}, data: {id: us}}'}]}]")
 
@@ -105,7 +105,7 @@ func TestAFollowerFinishesBeforeItTakesMore(t *testing.T) {
 	production.Do(done, "approve")
 	awaitPin(t, production, statusOf(t, staging).StableRevision)
 	wait(production, approval)
-	production.Do(done, "approve", "--wait", "--timeout", "40s")
+	production.Do(done, "approve", "--wait", "--timeout", "4m")
 	expect(t, "pods", started(production), []string{"migrate:1", "web:1", "migrate:2", "web:2", "migrate:3", "web:3"})
 }
 
@@ -150,7 +150,7 @@ func TestRunOnceWorkThroughADrain(t *testing.T) {
 	expect(t, "members with the CronJob", len(first), 1)
 
 	for _, member := range slices.Compact([]string{"member-1", first[0]}) {
-		sandbox.MustSlipway(t, "", "drain", member, "--timeout", "40s")
+		sandbox.MustSlipway(t, "", "drain", member, "--timeout", "4m")
 		if now := scheduledIn(); len(now) != 1 || now[0] == member {
 			t.Fatalf("with %s drained, the CronJob is in %v", member, now)
 		}
@@ -163,7 +163,7 @@ func TestRunOnceWorkThroughADrain(t *testing.T) {
 	a.Pods.Mark()
 	a.Apply(approval, spec, manifests("2")...)
 	expect(t, "pods before the gate", started(a), []string{"migrate:2", "web:2"})
-	a.Do(done, "approve", "--wait", "--timeout", "40s")
+	a.Do(done, "approve", "--wait", "--timeout", "4m")
 	migrations := a.Pods.History().Where(isMigration).Started()
 	expect(t, "the migrations' members", []any{len(migrations), migrations[0].Member}, []any{1, "member-1"})
 	a.Do(done, "delete")

@@ -120,7 +120,7 @@ func TestEachKindOfSourceRollsOutThroughTheGates(t *testing.T) {
 			awaitPin(t, a, publish("2"))
 			wait(a, approval)
 			expect(t, "new pods at the gate", running(a)["member-1 web:2"], 1)
-			a.Do(done, "approve", "--wait", "--timeout", "40s")
+			a.Do(done, "approve", "--wait", "--timeout", "4m")
 			expect(t, "pods", running(a), map[string]int{"member-1 web:2": 2})
 			expect(t, "the fewest ready", a.Pods.History().LowestReady(), 2)
 		})

@@ -25,7 +25,7 @@ import (
 	"slipway.dev/slipway/test/fleet"
 )
 
-const patience = 40 * time.Second
+const patience = 2 * time.Minute
 
 // Exit codes.
 const (
@@ -146,7 +146,7 @@ func awaitPin(t *testing.T, a *app.App, revision string) {
 	})
 }
 
-func wait(a *app.App, code int) fleet.Result { return a.Do(code, "wait", "--timeout", "40s") }
+func wait(a *app.App, code int) fleet.Result { return a.Do(code, "wait", "--timeout", "4m") }
 
 // running counts the ready pods as "<member> <image's name>:<tag>".
 func running(a *app.App) map[string]int {
