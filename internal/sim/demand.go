@@ -92,7 +92,9 @@ func (j *judge) followDemand(before *ledger.Ledger, id string, c *component) (n 
 		case heard:
 			part = want{least: min(known, now), most: max(known, now, was.Share)}
 		default:
-			part = want{least: min(part.least, now), most: max(part.most, now, was.Share)}
+			// The report is gone. What a move has taken from the site since is on another's account by now.
+			reported := max(was.Share, was.Sum(func(c *ledger.Cell) int32 { return c.Scale }))
+			part = want{least: min(part.least, now, reported), most: max(part.most, now, was.Share)}
 		}
 		if m.absent || stranded || (!c.split && (is == nil || is.Share == 0)) {
 			// Nobody takes over from a copy, or from a member that has left the fleet.
