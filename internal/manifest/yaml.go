@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	templateHint     = "this looks like a template, and Slipway renders none: render it first, or quote the value"
+	templateHint     = "this looks like a template, and only those of a chart are rendered: render it first, or quote the value"
 	noBreakSpace     = "\u00a0"
 	noBreakSpaceHint = "this line has no-break spaces, as text copied from a web page does; use plain ones"
 )

@@ -28,7 +28,6 @@ func TestExamplesKeepTheirHashes(t *testing.T) {
 		{"milvus"},
 		{"parties/template.yaml", "parties/release.yaml"},
 		{"shop"},
-		{"tutorial"},
 	} {
 		name, _, _ := strings.Cut(files[0], "/")
 		for i, file := range files {
@@ -51,6 +50,8 @@ func TestExamplesKeepTheirHashes(t *testing.T) {
 			got.WriteString(hashes(t, name+"+gateways", around, set.Release, set))
 		}
 	}
+	set := read(t, filepath.Join("testdata", "tutorial.yaml"))
+	got.WriteString(hashes(t, "tutorial", render.Surroundings{}, set.Release, set))
 	wantGolden(t, "examples.golden", got.String())
 }
 

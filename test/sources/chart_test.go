@@ -173,7 +173,9 @@ func TestAMemberWithOtherValuesJoinsAroundARollback(t *testing.T) {
 func TestAnEditOfValuesRollsOutAlsoAfterAFailure(t *testing.T) {
 	t.Parallel()
 	a := newApp(t, "edited")
-	setTag := func(tag string) { putSecret(t, "edited-values", map[string]string{"values.yaml": "tag: '" + tag + "'"}) }
+	setTag := func(tag string) {
+		putSecret(t, "edited-values", map[string]string{"values.yaml": "tag: '" + tag + "'"})
+	}
 	setTag("1")
 	withChart(t, a, done, "apply", inStaging+"\nrollout: {deadline: 10s}\noverrides: [{valuesFrom: [{secret: {name: edited-values}}]}]",
 		writeChart(t, "1.0.0", database))

@@ -144,7 +144,7 @@ func isAllowed(selector *ast.SelectorExpr, stack []ast.Node) bool {
 	function, from := enclosingFunction(stack), types.ExprString(selector.X)
 	switch name := selector.Sel.Name; {
 	case name == "as":
-		return function == "Writer.send" || function == "reader.Get"
+		return function == "Writer.send" || function == "reader.Get" || function == "reader.List"
 	case name == "own":
 		// The agent's own client is passed on only to the Store, and to send for a Domain with all rights.
 		use, isCalled := stack[len(stack)-1].(*ast.SelectorExpr)

@@ -77,14 +77,18 @@ func (m *Member) as(domain string) (client.Client, error) {
 func (m *Member) Mapper() meta.RESTMapper { return m.own.RESTMapper() }
 
 // Reader reads the API server. It gets an object as that object's Domain, and lists with the agent's own rights.
-func (m *Member) Reader(rights Rights) client.Reader { return reader{m, rights} }
+func (m *Member) Reader(rights Rights) client.Reader { return reader{member: m, rights: rights} }
 
 // ReaderAs gets and lists as a Domain, or for "" with the agent's own rights.
-func (m *Member) ReaderAs(domain string) (client.Reader, error) { return m.as(domain) }
+func (m *Member) ReaderAs(domain string) client.Reader {
+	return reader{member: m, rights: Rights{Confined: domain}, lister: domain}
+}
 
 type reader struct {
 	member *Member
 	rights Rights
+	// lister is the Domain that it lists as.
+	lister string
 }
 
 func (r reader) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
@@ -96,7 +100,11 @@ func (r reader) Get(ctx context.Context, key client.ObjectKey, obj client.Object
 }
 
 func (r reader) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
-	return r.member.own.List(ctx, list, opts...)
+	c, err := r.member.as(r.lister)
+	if err != nil {
+		return err
+	}
+	return c.List(ctx, list, opts...)
 }
 
 // Release is what an agent remembers of its writes for one Release between passes. Losing it in a restart is safe.

@@ -38,10 +38,7 @@ func LookUp(ctx context.Context, conn Connection, work *v1alpha1.Work) (lookup.A
 			return answer, fmt.Errorf("the Domain %s is not set up yet", s.confinedTo)
 		}
 	}
-	var err error
-	if s.reader, err = conn.Member.ReaderAs(s.confinedTo); err != nil {
-		return answer, err
-	}
+	s.reader = conn.Member.ReaderAs(s.confinedTo)
 	for i, q := range order.Objects {
 		found, err := s.find(ctx, q)
 		if err != nil {
@@ -49,6 +46,7 @@ func LookUp(ctx context.Context, conn Connection, work *v1alpha1.Work) (lookup.A
 		}
 		answer.Objects[i] = lookup.Among(slices.DeleteFunc(found, s.isForeign), q)
 	}
+	var err error
 	if order.HelmRelease != nil && s.adopts {
 		answer.HelmRelease, err = s.helmRecord(ctx, *order.HelmRelease)
 	}
