@@ -41,7 +41,9 @@ func (l *Link) Reporter() *Reporter { return &Reporter{link: l} }
 func (r *Reporter) Report(ctx context.Context, work *v1alpha1.Work, status v1alpha1.WorkStatus) (time.Duration, error) {
 	last := work.Status
 	// An older hub stores a report without the fields that it does not know. Sending it again would not help.
-	if r.over == work.ResourceVersion || (r.over != "" && last.Report == r.sent.Report) {
+	// A deposed agent may have written another under the same number, which answers an earlier order.
+	isSent := last.Report == r.sent.Report && last.ObservedGeneration == r.sent.ObservedGeneration && last.Order == r.sent.Order
+	if r.over == work.ResourceVersion || (r.over != "" && isSent) {
 		last = r.sent
 	}
 	status.ObservedGeneration, status.Report = work.Generation, last.Report

@@ -16,12 +16,7 @@ import (
 func TestAChangedNoticeIsReportedOnceEvenToAHubThatDropsIt(t *testing.T) {
 	work := &v1alpha1.Work{Spec: v1alpha1.WorkSpec{Action: v1alpha1.ActionRun}}
 	work.ResourceVersion = "0"
-	hub := interceptor.NewClient(nil, interceptor.Funcs{SubResourcePatch: func(
-		context.Context, client.Client, string, client.Object, client.Patch, ...client.SubResourcePatchOption,
-	) error {
-		return nil
-	}})
-	reporter := New("a", hub, hub, nil, clocktesting.NewFakePassiveClock(time.Unix(0, 0))).Reporter()
+	reporter := newReporter()
 	for i, c := range []struct {
 		notices []string
 		reports int64
@@ -34,4 +29,27 @@ func TestAChangedNoticeIsReportedOnceEvenToAHubThatDropsIt(t *testing.T) {
 		work.Status.Notices = nil
 		work.ResourceVersion = strconv.FormatInt(work.Status.Report, 10)
 	}
+}
+
+func TestAReportThatADeposedAgentHasOverwrittenIsSentAgain(t *testing.T) {
+	work := &v1alpha1.Work{Spec: v1alpha1.WorkSpec{Action: v1alpha1.ActionReport}}
+	work.ResourceVersion, work.Generation = "1", 2
+	reporter, status := newReporter(), v1alpha1.WorkStatus{Order: 2}
+	for want := range int64(2) {
+		if _, err := reporter.Report(t.Context(), work, status); err != nil || reporter.sent.Report != want+1 {
+			t.Fatalf("%d reports, want %d; error %v", reporter.sent.Report, want+1, err)
+		}
+		// The other has counted on from the same number, and answers the order before.
+		work.ResourceVersion, work.Status = "3", v1alpha1.WorkStatus{Report: 1, ObservedGeneration: 1, Order: 1}
+	}
+}
+
+// newReporter returns one whose hub takes every write.
+func newReporter() *Reporter {
+	hub := interceptor.NewClient(nil, interceptor.Funcs{SubResourcePatch: func(
+		context.Context, client.Client, string, client.Object, client.Patch, ...client.SubResourcePatchOption,
+	) error {
+		return nil
+	}})
+	return New("a", hub, hub, nil, clocktesting.NewFakePassiveClock(time.Unix(0, 0))).Reporter()
 }
