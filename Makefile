@@ -71,11 +71,10 @@ test-unit: sandbox
 	$(GO_TEST) -tags '$(TAGS)' $$(go list ./api/... ./cmd/... ./hack/... ./internal/... | grep -v '/internal/sim$$')
 	$(GO_TEST) -tags '$(TAGS)' ./internal/sim $(if $(SEEDS),-seeds $(SEEDS))
 
-# Tests run side by side within a package, and two packages at a time. test/faults has two sandboxes by itself.
+# One sandbox's tests at a time: they run side by side within a package.
 test-sandbox: build
 	cd sandbox && $(GO_TEST) -count=1 ./...
-	$(GO_TEST) -tags '$(TAGS)' -count=1 -parallel 6 -timeout 20m ./test/faults
-	$(GO_TEST) -tags '$(TAGS)' -count=1 -p 2 -parallel 6 -timeout 20m $$(go list ./test/... | grep -vE '/test/(oldest|faults)$$')
+	$(GO_TEST) -tags '$(TAGS)' -count=1 -p 1 -parallel 6 -timeout 20m $$(go list ./test/... | grep -v '/test/oldest$$')
 
 test-oldest: OLDEST = SLIPWAY_KUBE_BIN="$(CURDIR)/bin/kube-$(OLDEST_KUBERNETES)/bin"
 test-oldest: build bin/kube-$(OLDEST_KUBERNETES)/bin/kube-apiserver ## install and roll out on the oldest Kubernetes
