@@ -112,6 +112,6 @@ func (f *planFlags) online(cmd *cobra.Command, o *options, in *input) (*preview.
 	if err != nil {
 		return nil, spec.locate(err)
 	}
-	p.Notes = slices.Concat(p.Notes, change.Undone, change.Kept, spec.warnings)
+	p.Notes = append(p.Notes, slices.Concat(change.Undone, change.Kept, spec.warnings)...)
 	return p, nil
 }
