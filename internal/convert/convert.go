@@ -51,10 +51,12 @@ type conversion struct {
 	// namespace is for objects whose source implies none. It may be empty.
 	namespace string
 	problems  manifest.Errors
+	origins   []origin
+	assumed   []runtime.Object
 }
 
-// Convert converts the objects that it knows, and passes the others on as they are. The error is manifest.Errors,
-// unless there is nothing to convert.
+// Convert converts the objects that it knows, and passes the others on as they are. It refuses an input whose result
+// a hub would refuse. The error is manifest.Errors, unless there is nothing to convert.
 func Convert(objects []manifest.Object, namespace string) (Result, error) {
 	c := &conversion{namespace: namespace}
 	rest := objects
@@ -70,6 +72,10 @@ func Convert(objects []manifest.Object, namespace string) (Result, error) {
 	for _, o := range rest {
 		c.Objects = append(c.Objects, o.Unstructured)
 		c.advise("%s needs no conversion, and is passed on as it is", o)
+	}
+	c.verify(objects)
+	if len(c.problems) > 0 {
+		return Result{}, c.problems
 	}
 	slices.SortStableFunc(c.Losses, func(a, b Loss) int {
 		return slices.Index(objects, a.Object) - slices.Index(objects, b.Object)

@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -254,6 +255,10 @@ func (k *kuscia) adviseOn(r *v1alpha1.Release, domains []source) {
 		if k.images[c.Template.Name] == nil {
 			k.advise("the hub needs a Template %s in the namespace %s: import its AppImage too",
 				c.Template.Name, r.Namespace)
+			k.assume(&v1alpha1.Template{
+				ObjectMeta: metav1.ObjectMeta{Name: c.Template.Name},
+				Spec:       v1alpha1.TemplateSpec{Image: "absent", Pods: []v1alpha1.PodTemplate{{Name: "absent"}}},
+			})
 		}
 	}
 }

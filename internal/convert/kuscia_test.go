@@ -8,22 +8,12 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/manifest"
 	"slipway.dev/slipway/internal/render"
 )
 
 func kusciaObject(kind, metadata, spec string) string {
 	return "---\n{apiVersion: kuscia.secretflow/v1alpha1, kind: " + kind + ", metadata: {" + metadata +
 		"}, spec: {" + spec + "}}\n"
-}
-
-func run(t *testing.T, input string) (Result, error) {
-	t.Helper()
-	objects, err := manifest.Parse("in", []byte(input))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return Convert(objects, "")
 }
 
 func TestKuscia(t *testing.T) {

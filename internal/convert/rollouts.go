@@ -120,8 +120,26 @@ func (r *rollouts) workload(s source, path string, ref workloadRef, kinds ...str
 		s.refuse(path, "must be a %s of apps/v1", strings.Join(kinds, " or "))
 	case found == nil:
 		r.advise("the input has no %s %s: apply it together with the Release", ref.Kind, ref.Name)
+		r.assume(standIn(ref))
 	}
 	return found
+}
+
+// standIn is the least workload that a Release takes.
+func standIn(ref workloadRef) *unstructured.Unstructured {
+	labels := map[string]any{"absent": "true"}
+	return &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "apps/v1",
+		"kind":       ref.Kind,
+		"metadata":   map[string]any{"name": ref.Name},
+		"spec": map[string]any{
+			"selector": map[string]any{"matchLabels": labels},
+			"template": map[string]any{
+				"metadata": map[string]any{"labels": labels},
+				"spec":     map[string]any{"containers": []any{map[string]any{"name": "absent", "image": "absent"}}},
+			},
+		},
+	}}
 }
 
 func (r *rollouts) addComponent(s source, kind string, c v1alpha1.Component) {
