@@ -32,6 +32,10 @@ type PodSettings struct {
 	// WorkingDir replaces the image's working directory.
 	WorkingDir *string `json:"workingDir,omitempty"`
 
+	// TerminationMessagePolicy, set to FallbackToLogsOnError, shows the end of a failed main container's log in its status.
+	// +kubebuilder:validation:Enum="";File;FallbackToLogsOnError
+	TerminationMessagePolicy *corev1.TerminationMessagePolicy `json:"terminationMessagePolicy,omitempty"`
+
 	// Env sets the main container's variables. They merge by name, the defaults first.
 	// +optional
 	Env []corev1.EnvVar `json:"env,omitzero" patchMergeKey:"name"`

@@ -23,7 +23,22 @@ type TemplateReference struct {
 	// Role chooses among its pod templates, and is shown to the other parties.
 	// +kubebuilder:validation:MaxLength=63
 	Role string `json:"role,omitempty"`
+	// Replace names settings of the party that replace the pod template's, where they would merge with them: its
+	// `affinity`, and under `resources` each container's `requests` and `limits`.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=2
+	Replace []ReplacedSetting `json:"replace,omitempty"`
 }
+
+// ReplacedSetting is affinity or resources.
+// +kubebuilder:validation:Enum=affinity;resources
+type ReplacedSetting string
+
+// The settings that a party can replace.
+const (
+	ReplaceAffinity  ReplacedSetting = "affinity"
+	ReplaceResources ReplacedSetting = "resources"
+)
 
 // Parties returns the components that have a template, in the spec's order, each with its Domain filled in.
 func (r *Release) Parties() []Component {

@@ -136,7 +136,7 @@ func (p *partyBuilder) mergeSettings(defaults v1alpha1.PodSettings) {
 		{settings: v1alpha1.PodSettings{AutomountServiceAccountToken: new(false)}},
 		{path: "spec.defaults", settings: defaults},
 		{settings: v1alpha1.PodSettings{Image: image}},
-		{path: p.component.entry.Path + ".template", template: p.template.Name, settings: p.pod.Settings},
+		{path: p.component.entry.Path + ".template", template: p.template.Name, settings: p.inherited()},
 		{path: p.component.entry.Path, settings: p.component.entry.PodSettings},
 	}, p.component.errs)
 	if err != nil {
@@ -149,10 +149,43 @@ func (p *partyBuilder) mergeSettings(defaults v1alpha1.PodSettings) {
 	}
 }
 
+// inherited returns the pod template's settings, less those that the party replaces.
+func (p *partyBuilder) inherited() v1alpha1.PodSettings {
+	own, base := p.component.entry, p.pod.Settings.DeepCopy()
+	if slices.Contains(own.Template.Replace, v1alpha1.ReplaceAffinity) && own.Affinity != nil {
+		base.Affinity = nil
+	}
+	if !slices.Contains(own.Template.Replace, v1alpha1.ReplaceResources) {
+		return *base
+	}
+	replace := func(inherited *corev1.ResourceList, by corev1.ResourceList) {
+		if len(by) > 0 {
+			*inherited = by
+		}
+	}
+	if own.Resources != nil && base.Resources != nil {
+		replace(&base.Resources.Requests, own.Resources.Requests)
+		replace(&base.Resources.Limits, own.Resources.Limits)
+	}
+	for _, sidecar := range slices.Concat(own.Sidecars, own.InitContainers) {
+		for _, c := range otherContainers(base) {
+			if c.Name == sidecar.Name {
+				replace(&c.Resources.Requests, sidecar.Resources.Requests)
+				replace(&c.Resources.Limits, sidecar.Resources.Limits)
+			}
+		}
+	}
+	return *base
+}
+
 // otherContainers returns the sidecars and init containers.
 func (p *partyBuilder) otherContainers() []*corev1.Container {
+	return otherContainers(&p.component.settings)
+}
+
+func otherContainers(settings *v1alpha1.PodSettings) []*corev1.Container {
 	var all []*corev1.Container
-	for _, list := range [][]corev1.Container{p.component.settings.Sidecars, p.component.settings.InitContainers} {
+	for _, list := range [][]corev1.Container{settings.Sidecars, settings.InitContainers} {
 		for i := range list {
 			all = append(all, &list[i])
 		}

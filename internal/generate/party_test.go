@@ -2,9 +2,12 @@ package generate
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/yaml"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -81,5 +84,41 @@ func TestAllocatedPortsStay(t *testing.T) {
 			t.Errorf("%s (-want +got):\n%s", step.ports, diff)
 		}
 		around.Previous = []Party{party}
+	}
+}
+
+func TestAPartyReplacesOrMerges(t *testing.T) {
+	template := templateOf(t, `pods: [{name: all, settings: {terminationMessagePolicy: FallbackToLogsOnError,
+  affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone}]}},
+  resources: {requests: {memory: 1}, limits: {memory: 2}}, sidecars: [{name: s, resources: {limits: {memory: 1}}}]}}]`)
+	for replace, want := range map[string]string{
+		"":          "true [cpu memory] [memory] [cpu memory] FallbackToLogsOnError",
+		"affinity":  "false [cpu memory] [memory] [cpu memory] FallbackToLogsOnError",
+		"resources": "true [cpu] [memory] [cpu] FallbackToLogsOnError",
+	} {
+		in := Input{Release: "shop", ReleaseNamespace: "team", Spec: &v1alpha1.ReleaseSpec{}}
+		if err := yaml.UnmarshalStrict([]byte(`components: [{name: a, template: {name: app, replace: [`+replace+`]},
+  affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: node}]}},
+  resources: {requests: {cpu: 1}}, sidecars: [{name: s, resources: {limits: {cpu: 1}}}]}]`), in.Spec); err != nil {
+			t.Fatal(err)
+		}
+		var errs object.Errors
+		parties := Parties(in, Surroundings{Templates: map[string]*v1alpha1.Template{"app": template}}, &errs)
+		if len(errs) > 0 {
+			t.Fatal(errs)
+		}
+		objects := parties[0].Objects
+		deployment, err := object.Convert[appsv1.Deployment](objects[slices.IndexFunc(objects, payload.IsWorkload)])
+		if err != nil {
+			t.Fatal(err)
+		}
+		pod := deployment.Spec.Template.Spec
+		main, sidecar := pod.Containers[0], pod.Containers[1]
+		got := fmt.Sprintf("%t %v %v %v %s", pod.Affinity.PodAffinity != nil,
+			slices.Sorted(maps.Keys(main.Resources.Requests)), slices.Sorted(maps.Keys(main.Resources.Limits)),
+			slices.Sorted(maps.Keys(sidecar.Resources.Limits)), main.TerminationMessagePolicy)
+		if got != want {
+			t.Errorf("replace: [%s]: got %s, want %s", replace, got, want)
+		}
 	}
 }

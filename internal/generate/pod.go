@@ -98,6 +98,7 @@ func (b *componentBuilder) mainContainer() corev1.Container {
 		VolumeMounts:    s.VolumeMounts,
 		SecurityContext: nonZero(s.SecurityContext),
 	}
+	c.TerminationMessagePolicy = ptr.Deref(s.TerminationMessagePolicy, "")
 	b.addCredentials(&c)
 
 	health, wanted := b.healthHandler(), &b.result.Defaulted

@@ -3517,6 +3517,19 @@ spec:
                           maxLength: 253
                           minLength: 1
                           type: string
+                        replace:
+                          description: |-
+                            Replace names settings of the party that replace the pod template's, where they would merge with them: its
+                            `affinity`, and under `resources` each container's `requests` and `limits`.
+                          items:
+                            description: ReplacedSetting is affinity or resources.
+                            enum:
+                            - affinity
+                            - resources
+                            type: string
+                          maxItems: 2
+                          type: array
+                          x-kubernetes-list-type: set
                         role:
                           description: Role chooses among its pod templates, and is
                             shown to the other parties.
@@ -3531,6 +3544,14 @@ spec:
                       format: int64
                       minimum: 0
                       type: integer
+                    terminationMessagePolicy:
+                      description: TerminationMessagePolicy, set to FallbackToLogsOnError,
+                        shows the end of a failed main container's log in its status.
+                      enum:
+                      - ""
+                      - File
+                      - FallbackToLogsOnError
+                      type: string
                     tolerations:
                       description: Tolerations are the pod's tolerations.
                       items:
@@ -7403,6 +7424,14 @@ spec:
                     format: int64
                     minimum: 0
                     type: integer
+                  terminationMessagePolicy:
+                    description: TerminationMessagePolicy, set to FallbackToLogsOnError,
+                      shows the end of a failed main container's log in its status.
+                    enum:
+                    - ""
+                    - File
+                    - FallbackToLogsOnError
+                    type: string
                   tolerations:
                     description: Tolerations are the pod's tolerations.
                     items:

@@ -3048,6 +3048,15 @@ spec:
                           format: int64
                           minimum: 0
                           type: integer
+                        terminationMessagePolicy:
+                          description: TerminationMessagePolicy, set to FallbackToLogsOnError,
+                            shows the end of a failed main container's log in its
+                            status.
+                          enum:
+                          - ""
+                          - File
+                          - FallbackToLogsOnError
+                          type: string
                         tolerations:
                           description: Tolerations are the pod's tolerations.
                           items:
