@@ -60,7 +60,7 @@ type PodSettings struct {
 	// +optional
 	Ports []corev1.ContainerPort `json:"ports,omitzero" patchMergeKey:"name"`
 
-	// Service tunes the Service, which has the component's name.
+	// Service tunes the Service, which has the Deployment's name.
 	Service *ServiceSettings `json:"service,omitempty"`
 
 	// Health gives the main container a startup, a liveness and a readiness probe.
@@ -231,4 +231,17 @@ type Tools struct {
 	Command []string `json:"command,omitzero"`
 	// MountPath is where the main container sees the helpers.
 	MountPath string `json:"mountPath,omitempty"`
+	// ImageUpdate says when pods get a new image of the helpers. Immediate (the default) replaces them, and Deferred
+	// waits until they are replaced for another reason.
+	ImageUpdate ToolsImageUpdate `json:"imageUpdate,omitempty"`
 }
+
+// ToolsImageUpdate is Immediate or Deferred.
+// +kubebuilder:validation:Enum=Immediate;Deferred
+type ToolsImageUpdate string
+
+// When pods get a new image of their helpers.
+const (
+	ToolsImmediate ToolsImageUpdate = "Immediate"
+	ToolsDeferred  ToolsImageUpdate = "Deferred"
+)

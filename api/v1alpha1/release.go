@@ -73,6 +73,12 @@ type ReleaseSpec struct {
 	// +optional
 	Defaults PodSettings `json:"defaults,omitzero"`
 
+	// NamePrefix, such as `blue-`, starts the name of each object of a generated component, so that two Releases can
+	// have the same components in one namespace. It does not apply to manifests or parties.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z][-a-z0-9]*$`
+	NamePrefix string `json:"namePrefix,omitempty"`
+
 	// Components tune single workloads, or describe ones that have no manifest. Every workload in the
 	// manifests is a component, listed here or not. A CronJob is one if it is listed.
 	// +listType=map

@@ -24,14 +24,19 @@ import (
 const (
 	configVolume = "slipway-config"
 	dataVolume   = "slipway-data"
-	toolsVolume  = "slipway-tools"
+	ToolsVolume  = "slipway-tools"
 )
+
+// ToolsContainer is the init container that `tools` makes.
+const ToolsContainer = "slipway-tools"
 
 // componentBuilder turns one component's merged settings into plain objects.
 type componentBuilder struct {
 	entry Entry
-	// name is that of the objects. A party's may differ from its entry's.
-	name      string
+	// name is that of the main container, and of the component in labels. A party's may differ from its entry's.
+	name string
+	// prefix comes before name in the names of the objects.
+	prefix    string
 	namespace string
 	release   string
 	settings  v1alpha1.PodSettings
@@ -60,7 +65,7 @@ func (b *componentBuilder) build(existing object.Set) Workload {
 		strategy.Type = appsv1.RecreateDeploymentStrategyType
 	}
 	emit(b, "apps/v1", payload.Deployment, appsv1.Deployment{
-		ObjectMeta: b.meta(b.name),
+		ObjectMeta: b.meta(b.objectName()),
 		Spec: appsv1.DeploymentSpec{
 			Selector:        &metav1.LabelSelector{MatchLabels: b.selector()},
 			Strategy:        strategy,
@@ -69,9 +74,14 @@ func (b *componentBuilder) build(existing object.Set) Workload {
 		},
 	})
 	b.result.Entry = b.entry
-	b.result.Ref = payload.Ref{Kind: payload.Deployment, Namespace: b.namespace, Name: b.name}
+	b.result.Ref = payload.Ref{Kind: payload.Deployment, Namespace: b.namespace, Name: b.objectName()}
+	if b.prefix != "" {
+		b.result.Container = b.name
+	}
 	return b.result
 }
+
+func (b *componentBuilder) objectName() string { return b.prefix + b.name }
 
 // refuse reports an error in a field of the component's entry.
 func (b *componentBuilder) refuse(field, format string, args ...any) {
@@ -129,7 +139,7 @@ func (b *componentBuilder) addConfig(pod *corev1.PodSpec) {
 		data[name] = b.settings.Config[file]
 		mount(pod, corev1.VolumeMount{Name: configVolume, MountPath: file, SubPath: name, ReadOnly: true})
 	}
-	name := b.name + "-config"
+	name := b.objectName() + "-config"
 	emit(b, "v1", object.KindConfigMap, corev1.ConfigMap{ObjectMeta: b.meta(name), Data: data})
 	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: configVolume, VolumeSource: corev1.VolumeSource{
 		ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}},
@@ -146,7 +156,8 @@ func (b *componentBuilder) addTools(pod *corev1.PodSpec) {
 	if t.Image == "" || !path.IsAbs(t.MountPath) || !byCommand && !byPath {
 		b.refuse("tools", "needs an image, an absolute mountPath, and either an absolute path or a command")
 	}
-	const target = "/" + toolsVolume
+	b.result.DeferTools = t.ImageUpdate == v1alpha1.ToolsDeferred
+	const target = "/" + ToolsVolume
 	command := t.Command
 	if len(command) == 0 {
 		command = []string{"cp", "-R", path.Clean(t.Path) + "/.", target}
@@ -154,14 +165,14 @@ func (b *componentBuilder) addTools(pod *corev1.PodSpec) {
 	// With the main container's resources and security context, it passes the same quotas and policies.
 	main := pod.Containers[0]
 	pod.InitContainers = slices.Insert(pod.InitContainers, 0, corev1.Container{
-		Name: toolsVolume, Image: t.Image, Command: command,
+		Name: ToolsContainer, Image: t.Image, Command: command,
 		Resources: main.Resources, SecurityContext: main.SecurityContext,
-		VolumeMounts: []corev1.VolumeMount{{Name: toolsVolume, MountPath: target}},
+		VolumeMounts: []corev1.VolumeMount{{Name: ToolsVolume, MountPath: target}},
 	})
-	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: toolsVolume, VolumeSource: corev1.VolumeSource{
+	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: ToolsVolume, VolumeSource: corev1.VolumeSource{
 		EmptyDir: &corev1.EmptyDirVolumeSource{},
 	}})
-	mount(pod, corev1.VolumeMount{Name: toolsVolume, MountPath: t.MountPath})
+	mount(pod, corev1.VolumeMount{Name: ToolsVolume, MountPath: t.MountPath})
 }
 
 // addPersistence returns the claim, if it makes one.
@@ -173,7 +184,7 @@ func (b *componentBuilder) addPersistence(pod *corev1.PodSpec) *unstructured.Uns
 	if !path.IsAbs(p.MountPath) {
 		b.refuse("persistence.mountPath", "must be an absolute path")
 	}
-	name := cmp.Or(p.ExistingClaim, b.name+"-data")
+	name := cmp.Or(p.ExistingClaim, b.objectName()+"-data")
 	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: dataVolume, VolumeSource: corev1.VolumeSource{
 		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name},
 	}})
@@ -218,7 +229,11 @@ func (b *componentBuilder) addService() {
 		}
 		return
 	}
-	service := corev1.Service{ObjectMeta: b.meta(b.name), Spec: corev1.ServiceSpec{Selector: b.selector()}}
+	if name := b.objectName(); len(name) > validation.DNS1035LabelMaxLength {
+		b.refuse("name", "with spec.namePrefix, its Service is %s, and a Service's name has at most %d characters",
+			name, validation.DNS1035LabelMaxLength)
+	}
+	service := corev1.Service{ObjectMeta: b.meta(b.objectName()), Spec: corev1.ServiceSpec{Selector: b.selector()}}
 	service.Annotations = s.Annotations
 	if s.Type == v1alpha1.ServiceHeadless {
 		service.Spec.ClusterIP = corev1.ClusterIPNone

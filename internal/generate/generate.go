@@ -48,6 +48,10 @@ type Workload struct {
 	// Objects are its Deployment and all that goes with it.
 	Objects   []*unstructured.Unstructured
 	Defaulted Defaulted
+	// Container names the main container, if the Deployment has another name.
+	Container string
+	// DeferTools says that a new image of the tools must not replace pods.
+	DeferTools bool
 	// DeleteClaim names a claim that is to be deleted with the component.
 	DeleteClaim string
 	// Party is nil unless the entry has a Template.
@@ -61,6 +65,10 @@ func Components(in Input, unmatched []Entry, unlisted []string, errs *object.Err
 	if len(unmatched) == 0 && !isUnset(defaults) {
 		errs.AddField("spec.defaults",
 			"is for generated components, and there are none: it does not apply to manifests")
+	}
+	if in.Spec.NamePrefix != "" && !slices.ContainsFunc(unmatched, func(e Entry) bool { return e.Template == nil }) {
+		errs.AddField("spec.namePrefix",
+			"is for generated components, and there are none: it does not apply to manifests or parties")
 	}
 	existing := object.NewSet(in.Objects)
 	var workloads []Workload
@@ -77,7 +85,8 @@ func Components(in Input, unmatched []Entry, unlisted []string, errs *object.Err
 			errs.AddField(e.Path, "%w", err)
 		}
 		b := componentBuilder{
-			entry: e, name: e.Name, namespace: in.Namespace, release: in.Release, settings: settings, errs: errs,
+			entry: e, name: e.Name, prefix: in.Spec.NamePrefix, namespace: in.Namespace, release: in.Release,
+			settings: settings, errs: errs,
 		}
 		w := b.build(existing)
 		for _, o := range w.Objects {

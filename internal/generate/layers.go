@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 
@@ -26,6 +27,13 @@ func (l layer) refuse(field string, err error, errs *object.Errors) {
 		return
 	}
 	errs.AddField(l.path+"."+field, "%w", err)
+}
+
+// Merge returns the settings of a component that has some of its own over the defaults.
+func Merge(defaults, own v1alpha1.PodSettings) (v1alpha1.PodSettings, error) {
+	var errs object.Errors
+	merged, err := mergeLayers([]layer{{path: "defaults", settings: defaults}, {path: "component", settings: own}}, &errs)
+	return merged, errors.Join(err, errs.Err())
 }
 
 // mergeLayers merges settings, each layer over those before it.

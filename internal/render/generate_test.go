@@ -2,9 +2,12 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"slipway.dev/slipway/internal/generate"
 	"slipway.dev/slipway/internal/source"
@@ -143,8 +146,71 @@ func TestGeneratedComponentsTakePatchesAndHPAs(t *testing.T) {
 		"[null, 99, true]")
 }
 
+func TestNamePrefix(t *testing.T) {
+	r := build(t, "namePrefix: blue-\n"+layered("ports: [{name: p, containerPort: 1}], health: {port: p}",
+		"config: {/a: b}, persistence: {mountPath: /d, size: 1Gi, deletionPolicy: Delete}}, {name: web, after: [api]"),
+		deployment("web")+hpa("blue-api", "maxReplicas: 3"))
+	var names []string
+	for _, o := range r.Payload.Objects {
+		names = append(names, fmt.Sprint(o.Manifest.GetKind(), " ", o.Manifest.GetName(), " ", o.Keep))
+	}
+	wantYAML(t, slices.Sorted(slices.Values(names)),
+		"[ConfigMap blue-api-config false, PersistentVolumeClaim blue-api-data false, Service blue-api false]")
+	api, web := r.components[0], r.components[1]
+	wantYAML(t, []any{api.Name, api.Ref.Name, api.MaxReplicas, web.Ref.Name, web.After[0].Name},
+		"[api, blue-api, 3, web, blue-api]")
+
+	promoted, err := r.revision.Content(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	own := slices.IndexFunc(promoted, func(o *unstructured.Unstructured) bool {
+		return o.GetKind() == "Deployment" && o.GetName() == "blue-api"
+	})
+	for _, o := range []map[string]any{r.first().Manifest.Object, promoted[own].Object} {
+		wantYAML(t, []any{
+			at(o, "main.name"), at(o, "spec.selector.matchLabels"), at(o, "main.lifecycle.preStop.sleep.seconds"),
+			at(o, "pod.volumes.1.persistentVolumeClaim.claimName"),
+		}, fmt.Sprintf("[api, {app.kubernetes.io/instance: shop, app.kubernetes.io/component: api}, %d, blue-api-data]",
+			generate.CurrentDefaults().DrainSeconds))
+	}
+}
+
+func TestToolsImageUpdate(t *testing.T) {
+	with := func(mode, tools, rest string) result {
+		return build(t, layered("tools: {path: /bin, mountPath: /t, image: 'tools:1', "+mode+"}",
+			"tools: {"+tools+"}, initContainers: [{name: own, image: 'own:1'}]")+rest, "")
+	}
+	const deferred = "imageUpdate: Deferred"
+	for _, c := range []struct {
+		name, mode, tools, rest string
+		restarts                bool
+	}{
+		{"by default", "", "image: 'tools:2'", "", true},
+		{"immediate", "imageUpdate: Immediate", "image: 'tools:2'", "", true},
+		{"deferred", deferred, "image: 'tools:2'", "", false},
+		{"through spec.images", deferred, "image: 'tools:1'", "images: [{name: tools, newTag: '2'}]", false},
+		{"with another path", deferred, "image: 'tools:2', path: /sbin", "", true},
+		{"with another init image", deferred, "image: 'tools:2'", "images: [{name: own, newTag: '2'}]", true},
+		{"with a restart", deferred, "image: 'tools:2'", "restartedAt: '2026-01-01T00:00:00.000000Z'", true},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			before, after := with(c.mode, "image: 'tools:1'", ""), with(c.mode, c.tools, c.rest)
+			wantYAML(t, []any{
+				before.first().Hash != after.first().Hash, before.revision.ID != after.revision.ID,
+				at(after.first().Template, "spec.initContainers.0.image"),
+			}, fmt.Sprintf("[%t, true, 'tools:2']", c.restarts))
+		})
+	}
+}
+
 func TestGeneratedComponentsRefuse(t *testing.T) {
 	testRefusals(t, []refusal{
+		{"idle prefix", "namePrefix: a-", deployment("web"), "spec.namePrefix: is for generated components"},
+		{"long prefix", "namePrefix: " + strings.Repeat("a", 61) + "\n" + layered("ports: [{name: p, containerPort: 1}]", ""),
+			"", "spec.components[0].name: with spec.namePrefix, its Service is aaa"},
+		{"prefixed clash", "namePrefix: a-\n" + layered("", "args: [a]"), deployment("a-api"),
+			"generates Deployment team/a-api, which is also in the manifests"},
 		{"typo under a default image", layered("", ""), deployment("apis"),
 			`"api" names no workload in the manifests (did you mean "apis"?)`},
 		{"settings on a manifest", "components: [{name: web, args: []}]", deployment("web"),

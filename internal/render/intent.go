@@ -34,6 +34,9 @@ func (r *Revision) preparePods(w *payload.Workload, configs *configs) error {
 		Templates:   party.Templates,
 		Variables:   party.Variables,
 	}
+	if r.modes(w.Ref).DeferTools {
+		in.Spec = withoutToolsImage(in.Spec)
+	}
 	if w.Ref.Kind == payload.Job {
 		// A Job runs again when its spec changes, but not for a restart or a new TTL.
 		in.RestartedAt = ""
@@ -54,8 +57,8 @@ func (r *Revision) preparePods(w *payload.Workload, configs *configs) error {
 	party.BindConfig(w)
 
 	// Defaults are filled in after hashing, so that a build with other defaults restarts nothing.
-	r.Defaults.Fill(object.Map(spec, "template", "spec"), w.Ref.Name, in.Defaulted)
-	r.Defaults.Fill(object.Map(w.Template, "spec"), w.Ref.Name, in.Defaulted)
+	r.fillDefaults(w.Ref, object.Map(spec, "template"))
+	r.fillDefaults(w.Ref, w.Template)
 
 	// The API server copies serviceAccountName to the deprecated serviceAccount, and would restore it from there once
 	// the user removes it. Applying both fields makes them go together.
@@ -68,4 +71,16 @@ func (r *Revision) preparePods(w *payload.Workload, configs *configs) error {
 	podLabels[v1alpha1.LabelRelease] = r.Release
 	podLabels[v1alpha1.LabelReleaseNamespace] = r.ReleaseNamespace
 	return nil
+}
+
+// withoutToolsImage returns a copy of a pod template to hash. A member keeps a workload's template for as long as its
+// hash stays, so a new image reaches the pods only with another change.
+func withoutToolsImage(template map[string]any) map[string]any {
+	template = runtime.DeepCopyJSON(template)
+	for _, c := range object.Maps(template, "spec", "initContainers") {
+		if c["name"] == generate.ToolsContainer {
+			delete(c, "image")
+		}
+	}
+	return template
 }

@@ -37,7 +37,7 @@ func (r *Revision) Content(counts []DeclaredCount) ([]*unstructured.Unstructured
 	})
 	for _, o := range objects {
 		if ref := payload.RefOf(o); payload.IsWorkload(o) {
-			r.Defaults.Fill(object.Map(o.Object, "spec", "template", "spec"), ref.Name, r.modes(ref).Defaulted)
+			r.fillDefaults(ref, object.Map(o.Object, "spec", "template"))
 		}
 		if o.GetNamespace() == r.Namespace {
 			o.SetNamespace("")

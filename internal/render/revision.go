@@ -3,6 +3,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -65,6 +66,16 @@ type Modes struct {
 	Defaulted generate.Defaulted `json:"defaulted,omitzero"`
 	// DeleteClaim names a generated claim that goes with its component.
 	DeleteClaim string `json:"deleteClaim,omitempty"`
+	// Container names a generated component's main container, if the workload has another name.
+	Container string `json:"container,omitempty"`
+	// DeferTools keeps the image of a generated component's tools out of its intent hash.
+	DeferTools bool `json:"deferTools,omitempty"`
+}
+
+// fillDefaults gives a workload's pod template the defaults that it asks for.
+func (r *Revision) fillDefaults(ref payload.Ref, template map[string]any) {
+	modes := r.modes(ref)
+	r.Defaults.Fill(object.Map(template, "spec"), cmp.Or(modes.Container, ref.Name), modes.Defaulted)
 }
 
 // Encode returns a revision's stored form.

@@ -179,6 +179,7 @@ func (d *draft) addModes(defaults generate.PodDefaults) {
 		modes := Modes{
 			Ref: ref, Update: e.Update, Scaling: e.Scaling,
 			Defaulted: generated.Defaulted, DeleteClaim: generated.DeleteClaim,
+			Container: generated.Container, DeferTools: generated.DeferTools,
 		}
 		if modes != (Modes{Ref: ref}) {
 			r.Modes = append(r.Modes, modes)

@@ -2623,7 +2623,7 @@ spec:
                           type: object
                       type: object
                     service:
-                      description: Service tunes the Service, which has the component's
+                      description: Service tunes the Service, which has the Deployment's
                         name.
                       properties:
                         annotations:
@@ -3584,6 +3584,14 @@ spec:
                           type: array
                         image:
                           description: Image holds the helpers.
+                          type: string
+                        imageUpdate:
+                          description: |-
+                            ImageUpdate says when pods get a new image of the helpers. Immediate (the default) replaces them, and Deferred
+                            waits until they are replaced for another reason.
+                          enum:
+                          - Immediate
+                          - Deferred
                           type: string
                         mountPath:
                           description: MountPath is where the main container sees
@@ -6534,7 +6542,7 @@ spec:
                         type: object
                     type: object
                   service:
-                    description: Service tunes the Service, which has the component's
+                    description: Service tunes the Service, which has the Deployment's
                       name.
                     properties:
                       annotations:
@@ -7464,6 +7472,14 @@ spec:
                         type: array
                       image:
                         description: Image holds the helpers.
+                        type: string
+                      imageUpdate:
+                        description: |-
+                          ImageUpdate says when pods get a new image of the helpers. Immediate (the default) replaces them, and Deferred
+                          waits until they are replaced for another reason.
+                        enum:
+                        - Immediate
+                        - Deferred
                         type: string
                       mountPath:
                         description: MountPath is where the main container sees the
@@ -8873,6 +8889,13 @@ spec:
                       in the objects' values, for each member.
                     type: boolean
                 type: object
+              namePrefix:
+                description: |-
+                  NamePrefix, such as `blue-`, starts the name of each object of a generated component, so that two Releases can
+                  have the same components in one namespace. It does not apply to manifests or parties.
+                maxLength: 63
+                pattern: ^[a-z][-a-z0-9]*$
+                type: string
               namespace:
                 description: 'Namespace is given to objects that name none. Default:
                   the Release''s own.'

@@ -2157,7 +2157,7 @@ spec:
                               type: object
                           type: object
                         service:
-                          description: Service tunes the Service, which has the component's
+                          description: Service tunes the Service, which has the Deployment's
                             name.
                           properties:
                             annotations:
@@ -3089,6 +3089,14 @@ spec:
                               type: array
                             image:
                               description: Image holds the helpers.
+                              type: string
+                            imageUpdate:
+                              description: |-
+                                ImageUpdate says when pods get a new image of the helpers. Immediate (the default) replaces them, and Deferred
+                                waits until they are replaced for another reason.
+                              enum:
+                              - Immediate
+                              - Deferred
                               type: string
                             mountPath:
                               description: MountPath is where the main container sees
