@@ -15,7 +15,8 @@ func newImportCommand(o *options) *cobra.Command {
 		Use:   "import -f FILE|DIR|- ...",
 		Short: "Turn other tools' objects into Slipway's kinds",
 		Long: `Turn other tools' objects into Slipway's kinds, and print them. It calls no cluster.
-Every field that could not be carried over is listed on standard error.
+Every field that could not be carried over is listed on standard error. An input whose result
+a hub would refuse is refused. -n is the hub's namespace for a Rollout's Release.
 
   Kuscia: KusciaDeployment to Release, AppImage to Template, Domain to Domain
   Kruise Rollouts: Rollout to Release

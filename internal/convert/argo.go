@@ -1,17 +1,20 @@
 package convert
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/object"
+	"slipway.dev/slipway/internal/payload"
 )
 
 const (
 	argoGroup     = "argoproj.io"
-	argoPrefix    = "rollout.argoproj.io/"
 	argoHashLabel = "rollouts-pod-template-hash"
 )
 
@@ -24,7 +27,7 @@ type argoRollout struct {
 	RevisionHistoryLimit    *int32         `json:"revisionHistoryLimit"`
 	Paused                  bool           `json:"paused"`
 	ProgressDeadlineSeconds int32          `json:"progressDeadlineSeconds"`
-	ProgressDeadlineAbort   *bool          `json:"progressDeadlineAbort"`
+	ProgressDeadlineAbort   bool           `json:"progressDeadlineAbort"`
 	Strategy                struct {
 		Canary    *argoCanary    `json:"canary"`
 		BlueGreen *argoBlueGreen `json:"blueGreen"`
@@ -32,7 +35,12 @@ type argoRollout struct {
 }
 
 func (r *rollouts) readArgo(s source) {
-	from, ok := decode[argoRollout](s)
+	s.expectVersion("v1alpha1")
+	from, ok := decode[argoRollout](s,
+		reason{"blueGreen.maxUnavailable", "bounds Argo's restarts alone; `slipway restart` goes through the steps"},
+		reason{"trafficRouting", onlyRoutes},
+		reason{"restartAt", "run `slipway restart`"},
+	)
 	if !ok {
 		return
 	}
@@ -41,46 +49,58 @@ func (r *rollouts) readArgo(s source) {
 		c.Name = from.WorkloadRef.Name
 	}
 	workload := r.argoWorkload(s, from)
-	if scaled := r.retarget(s.GetName(), c.Name); workload == nil && !scaled {
+	switch scaled := r.retarget(s.GetName(), c.Name); {
+	case workload != nil:
+	case !scaled:
 		c.Replicas = new(ptr.Deref(from.Replicas, 1))
+	case from.Replicas != nil:
+		s.lose("spec.replicas", "the autoscaler sets the count")
 	}
 	switch canary, blueGreen := from.Strategy.Canary, from.Strategy.BlueGreen; {
 	case (canary == nil) == (blueGreen == nil):
 		s.refuse("spec.strategy", "needs either canary or blueGreen")
 	case canary != nil:
 		r.unpin(canary.StableService, canary.CanaryService)
-		c.Budget = s.budget(canaryPath, canary.MaxUnavailable, canary.MaxSurge)
+		c.Budget = canary.budget(s)
 		c.Rollout = r.argoCanary(s, canary, workload)
 	default:
 		r.unpin(blueGreen.ActiveService, blueGreen.PreviewService)
-		c.Budget = s.budget(blueGreenPath, blueGreen.MaxUnavailable, nil)
 		c.Rollout = r.argoBlueGreen(s, blueGreen, workload)
 	}
 	c.Rollout.Deadline = seconds(from.ProgressDeadlineSeconds)
-	if !ptr.Deref(from.ProgressDeadlineAbort, true) {
-		s.lose("spec.progressDeadlineAbort",
-			"a missed deadline rolls back, as a failed check does; onFailure: Pause holds both")
+	// Argo goes back when an analysis fails, and at a missed deadline only if it is told to.
+	switch {
+	case from.ProgressDeadlineAbort:
+	case slices.ContainsFunc(c.Rollout.Steps, func(step v1alpha1.Step) bool { return len(step.Checks) > 0 }):
+		s.lose("spec.progressDeadlineAbort", "is not true, yet a missed deadline rolls back, as a failed check does; "+
+			"onFailure: Pause holds both")
+	default:
+		c.Rollout.OnFailure = v1alpha1.FailurePause
 	}
-	r.addComponent(s, "Deployment", c)
+	r.addComponent(s, payload.Deployment, c)
+}
+
+// isArgoKey reports whether a label or an annotation is for Argo Rollouts. Argo CD's stay.
+func isArgoKey(key string) bool {
+	prefixes := []string{"rollout.", "argo-rollouts.", "notifications.", "notified.notifications."}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix+argoGroup) })
 }
 
 // argoWorkload creates a Rollout's Deployment, or updates the one that it refers to. It is nil if there is none.
 func (r *rollouts) argoWorkload(s source, from argoRollout) (workload *unstructured.Unstructured) {
-	meta := s.meta(argoPrefix)
+	meta := s.metaWithout(isArgoKey)
 	switch {
 	case from.WorkloadRef != nil:
-		r.release.Labels = merged(r.release.Labels, meta.Labels)
-		r.release.Annotations = merged(r.release.Annotations, meta.Annotations)
+		r.keepMeta(s, meta)
 		if len(from.Template) > 0 {
 			s.lose("spec.template", "the Deployment in workloadRef has its own")
 		}
 		if from.Selector != nil {
 			s.lose("spec.selector", "the Deployment in workloadRef has its own")
 		}
-		workload = r.workload(s, "spec.workloadRef", *from.WorkloadRef, "Deployment")
+		workload = r.workload(s, "spec.workloadRef", *from.WorkloadRef, payload.Deployment)
 		if workload != nil {
-			// Argo keeps this Deployment scaled to zero, so its count means nothing.
-			unstructured.RemoveNestedField(workload.Object, "spec", "replicas")
+			r.keepOnlyPods(workload)
 		}
 	case from.Template == nil || from.Selector == nil:
 		s.refuse("spec", "needs a template and a selector, or a workloadRef")
@@ -97,6 +117,8 @@ func (r *rollouts) argoWorkload(s source, from argoRollout) (workload *unstructu
 		workload.SetLabels(meta.Labels)
 		workload.SetAnnotations(meta.Annotations)
 		r.manifests = append(r.manifests, workload)
+		r.originals[workload] = s.Object
+		s.became("", workload, "")
 	}
 	set := func(field string, value *int32) {
 		switch {
@@ -112,6 +134,40 @@ func (r *rollouts) argoWorkload(s source, from argoRollout) (workload *unstructu
 	set("minReadySeconds", from.MinReadySeconds)
 	set("revisionHistoryLimit", from.RevisionHistoryLimit)
 	return workload
+}
+
+// keepOnlyPods leaves a Deployment with what Argo reads of it. The rest had no effect, and would have one now.
+func (r *rollouts) keepOnlyPods(workload *unstructured.Unstructured) {
+	spec := object.Map(workload.Object, "spec")
+	for _, field := range slices.Sorted(maps.Keys(spec)) {
+		if field == "selector" || field == "template" {
+			continue
+		}
+		if field != "replicas" || spec[field] != int64(0) {
+			r.original(workload).lose("spec."+field, "Argo takes this from the Rollout, and so does the import")
+		}
+		delete(spec, field)
+	}
+}
+
+// loseArgoHash lists the places beneath a value that name Argo's label, such as a selector or a variable's source.
+func (s source) loseArgoHash(path string, value any) {
+	const why = "names the label " + argoHashLabel + ", which no pod has now: use " + v1alpha1.LabelRevision
+	switch value := value.(type) {
+	case string:
+		if strings.Contains(value, argoHashLabel) {
+			s.lose(path, why)
+		}
+	case []any:
+		for i, item := range value {
+			s.loseArgoHash(index(path, i), item)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			s.loseArgoHash(path+"."+key, key)
+			s.loseArgoHash(path+"."+key, value[key])
+		}
+	}
 }
 
 // retarget points a Rollout's autoscalers at its Deployment, and reports whether one of them sets its count.
@@ -130,70 +186,4 @@ func (r *rollouts) retarget(rollout, deployment string) (scaled bool) {
 		}
 	}
 	return scaled
-}
-
-// unpin takes Argo's hash out of Services that were exported from a cluster, since no new pod will have it.
-func (r *rollouts) unpin(services ...string) {
-	for _, name := range services {
-		if service := r.find("v1", "Service", name); service != nil {
-			if _, found, _ := unstructured.NestedString(service.Object, "spec", "selector", argoHashLabel); found {
-				unstructured.RemoveNestedField(service.Object, "spec", "selector", argoHashLabel)
-				source{r.originals[service], r.conversion}.lose("spec.selector["+argoHashLabel+"]",
-					"Slipway's pods do not have this label")
-			}
-		}
-	}
-}
-
-// foldCanary merges the canary backend of each route rule into the stable one. Slipway makes a canary Service of its
-// own, so Argo's is dropped unless a route still names it.
-func (r *rollouts) foldCanary(stable, canary string) {
-	used := false
-	for _, m := range r.manifests {
-		if m.GetKind() != "HTTPRoute" && m.GetKind() != "GRPCRoute" || !r.local(m) {
-			continue
-		}
-		spec, _ := m.Object["spec"].(map[string]any)
-		rules, _ := spec["rules"].([]any)
-		for i, item := range rules {
-			rule, _ := item.(map[string]any)
-			refs, _ := rule["backendRefs"].([]any)
-			keep := r.backend(refs, stable)
-			drop := r.backend(refs, canary)
-			if keep < 0 || drop < 0 || keep == drop {
-				used = used || drop >= 0
-				continue
-			}
-			kept, _ := refs[keep].(map[string]any)
-			kept["weight"] = weight(refs[keep]) + weight(refs[drop])
-			if len(refs) == 2 {
-				delete(kept, "weight")
-			}
-			rule["backendRefs"] = slices.Delete(refs, drop, drop+1)
-			source{r.originals[m], r.conversion}.lose(index(index("spec.rules", i)+".backendRefs", drop),
-				"Slipway adds a canary backend during a rollout")
-		}
-	}
-	if service := r.find("v1", "Service", canary); service != nil && !used {
-		source{r.originals[service], r.conversion}.lose("", "Slipway makes a canary Service during a rollout")
-		r.manifests = slices.DeleteFunc(r.manifests, func(m *unstructured.Unstructured) bool { return m == service })
-	}
-}
-
-// backend finds a Service of the Release's namespace among a rule's backends.
-func (r *rollouts) backend(refs []any, service string) int {
-	return slices.IndexFunc(refs, func(item any) bool {
-		ref, _ := item.(map[string]any)
-		isService := ref["kind"] == nil || ref["kind"] == "Service"
-		isLocal := ref["namespace"] == nil || ref["namespace"] == r.release.Namespace
-		return ref["name"] == service && isService && isLocal
-	})
-}
-
-func weight(backend any) int64 {
-	ref, _ := backend.(map[string]any)
-	if n, ok := ref["weight"].(int64); ok {
-		return n
-	}
-	return 1
 }

@@ -3,17 +3,9 @@ package convert
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"reflect"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/intstr"
-	strictjson "sigs.k8s.io/json"
 
 	"slipway.dev/slipway/api/v1alpha1"
 )
@@ -27,6 +19,9 @@ const (
 type argoAnalysis struct {
 	Templates []argoTemplateRef `json:"templates"`
 	Args      []argoArg         `json:"args"`
+	DryRun    []struct {
+		MetricName string `json:"metricName"`
+	} `json:"dryRun"`
 }
 
 type argoTemplateRef struct {
@@ -45,26 +40,6 @@ type argoArg struct {
 	} `json:"valueFrom"`
 }
 
-type argoMetric struct {
-	Name             string             `json:"name"`
-	Interval         string             `json:"interval"`
-	InitialDelay     string             `json:"initialDelay"`
-	Count            intstr.IntOrString `json:"count"`
-	FailureLimit     intstr.IntOrString `json:"failureLimit"`
-	SuccessCondition string             `json:"successCondition"`
-	FailureCondition string             `json:"failureCondition"`
-	Provider         struct {
-		Prometheus *struct {
-			Address string `json:"address"`
-			Query   string `json:"query"`
-		} `json:"prometheus"`
-		Job *struct {
-			Metadata map[string]any `json:"metadata,omitempty"`
-			Spec     map[string]any `json:"spec"`
-		} `json:"job"`
-	} `json:"provider"`
-}
-
 type analysisSpec struct {
 	argoAnalysis
 	Metrics []argoMetric `json:"metrics"`
@@ -77,25 +52,21 @@ type analysisTemplate struct {
 }
 
 func readAnalysisTemplate(s source) *analysisTemplate {
-	spec, _ := decode[analysisSpec](s)
-	for i, metric := range spec.Metrics {
-		// The address is never carried over. Clear it, so that an argument that only it uses is not required.
-		if p := metric.Provider.Prometheus; p != nil && p.Address != "" {
-			p.Address = ""
-			s.lose(index("spec.metrics", i)+".provider.prometheus.address",
-				"have the hub's operator add it to the Domain's spec.providers; checks use the first, "+
-					"unless they name one")
-		}
-	}
+	s.expectVersion("v1alpha1")
+	const provider = "have the hub's operator add it to the Domain's spec.providers; " +
+		"checks use the first, unless they name one"
+	spec, _ := decode[analysisSpec](s,
+		reason{"prometheus.address", provider},
+		reason{"prometheus.authentication", provider},
+		reason{"prometheus.rangeQuery", "a check asks for one instant: put the range in the query"},
+	)
+	s.metaWithout(func(string) bool { return true })
 	return &analysisTemplate{source: s, spec: spec}
 }
 
-// gates converts an analysis. What cannot be measured becomes an approval, so that no rollout continues unchecked.
-func (r *rollouts) gates(s source, path string, analysis *argoAnalysis) (gates v1alpha1.Gates) {
-	if analysis == nil {
-		return gates
-	}
-	var seen []*analysisTemplate
+// templatesOf returns the templates that an analysis uses, through others too, and whether the input has them all.
+func (r *rollouts) templatesOf(s source, path string, analysis *argoAnalysis) (seen []*analysisTemplate, complete bool) {
+	complete = true
 	var visit func(by source, at string, refs []argoTemplateRef)
 	visit = func(by source, at string, refs []argoTemplateRef) {
 		for i, ref := range refs {
@@ -106,7 +77,7 @@ func (r *rollouts) gates(s source, path string, analysis *argoAnalysis) (gates v
 			if found < 0 {
 				by.lose(index(at+".templates", i), "the input has no template %s, so %s: import them together",
 					ref.TemplateName, approvalInstead)
-				gates.Approval = &v1alpha1.ApprovalGate{}
+				complete = false
 			} else if t := r.analyses[found]; !slices.Contains(seen, t) {
 				seen = append(seen, t)
 				t.used = true
@@ -115,15 +86,36 @@ func (r *rollouts) gates(s source, path string, analysis *argoAnalysis) (gates v
 		}
 	}
 	visit(s, path, analysis.Templates)
-	args := map[string]string{}
-	for _, t := range seen {
-		s.readArgs(t.spec.Args, args)
+	return seen, complete
+}
+
+// gates converts an analysis. What cannot be measured becomes an approval, so that no rollout continues unchecked.
+func (r *rollouts) gates(s source, path string, analysis *argoAnalysis) (gates v1alpha1.Gates) {
+	if analysis == nil {
+		return gates
 	}
-	s.readArgs(analysis.Args, args)
-	for _, t := range seen {
+	templates, complete := r.templatesOf(s, path, analysis)
+	if !complete {
+		gates.Approval = &v1alpha1.ApprovalGate{}
+	}
+	args := map[string]string{}
+	dryRun := analysis.dryRunPatterns(s, path)
+	for _, t := range templates {
+		r.readArgs(s, t.spec.Args, args)
+		t.loseUnusedArgs("spec", t.spec.Args, templates)
+		dryRun = append(dryRun, t.spec.dryRunPatterns(t.source, "spec")...)
+	}
+	r.readArgs(s, analysis.Args, args)
+	if complete {
+		s.loseUnusedArgs(path, analysis.Args, templates)
+	}
+	for _, t := range templates {
 		for i, metric := range t.spec.Metrics {
-			if check, err := r.check(t.source, index("spec.metrics", i), metric, args); err != nil {
-				t.lose(index("spec.metrics", i), "%v; %s", err, approvalInstead)
+			at := index("spec.metrics", i)
+			if slices.ContainsFunc(dryRun, func(p *regexp.Regexp) bool { return p.MatchString(metric.Name) }) {
+				t.lose(at, "is left out where it is a dry run, since any check can fail a rollout")
+			} else if check, err := r.check(t.source, at, metric, args); err != nil {
+				t.lose(at, "%v; %s", err, approvalInstead)
 				gates.Approval = &v1alpha1.ApprovalGate{}
 			} else {
 				s.addCheck(path, &gates, check)
@@ -131,6 +123,39 @@ func (r *rollouts) gates(s source, path string, analysis *argoAnalysis) (gates v
 		}
 	}
 	return gates
+}
+
+// loseUnusedArgs lists the arguments that are not in any part of a metric that is carried over.
+func (s source) loseUnusedArgs(path string, args []argoArg, templates []*analysisTemplate) {
+	used := map[string]bool{}
+	for _, t := range templates {
+		metrics, _ := json.Marshal(t.spec.Metrics) // They were decoded from JSON.
+		for _, placeholder := range argoPlaceholder.FindAllSubmatch(metrics, -1) {
+			used[string(placeholder[1])] = true
+		}
+	}
+	for i, arg := range args {
+		if !used[arg.Name] {
+			s.lose(index(path+".args", i), "no check uses it")
+		}
+	}
+}
+
+// dryRunPatterns match the names of the metrics that Argo measures without heeding them.
+func (a *argoAnalysis) dryRunPatterns(s source, path string) (patterns []*regexp.Regexp) {
+	for i, dry := range a.DryRun {
+		s.lose(index(path+".dryRun", i), "the metrics that it names are not measured")
+		if dry.MetricName == "*" || dry.MetricName == "" {
+			dry.MetricName = ".*"
+		}
+		pattern, err := regexp.Compile(dry.MetricName)
+		if err != nil {
+			s.refuse(index(path+".dryRun", i)+".metricName", "must be a regular expression, or *")
+			continue
+		}
+		patterns = append(patterns, pattern)
+	}
+	return patterns
 }
 
 func (s source) addCheck(path string, gates *v1alpha1.Gates, check v1alpha1.Check) {
@@ -148,10 +173,10 @@ func (s source) addCheck(path string, gates *v1alpha1.Gates, check v1alpha1.Chec
 }
 
 // readArgs sets the arguments that can be known from the Rollout, and unsets those that come from elsewhere.
-func (s source) readArgs(args []argoArg, values map[string]string) {
+func (r *rollouts) readArgs(s source, args []argoArg, values map[string]string) {
 	fields := map[string]string{
 		"metadata.name":      s.GetName(),
-		"metadata.namespace": cmp.Or(s.GetNamespace(), s.c.namespace, "${namespace}"),
+		"metadata.namespace": cmp.Or(r.space, "${namespace}"),
 	}
 	for key, value := range s.GetLabels() {
 		fields["metadata.labels['"+key+"']"] = value
@@ -161,116 +186,14 @@ func (s source) readArgs(args []argoArg, values map[string]string) {
 	}
 	for _, arg := range args {
 		switch field, known := fields[arg.ValueFrom.FieldRef.FieldPath]; {
-		case arg.Value != nil:
-			values[arg.Name] = *arg.Value
-		case known:
-			values[arg.Name] = field
 		case arg.ValueFrom.PodTemplateHashValue == "Latest":
 			values[arg.Name] = revisionVariable
+		case known && arg.ValueFrom.PodTemplateHashValue == "":
+			values[arg.Name] = field
 		case arg.ValueFrom.PodTemplateHashValue != "" || arg.ValueFrom.FieldRef.FieldPath != "":
 			delete(values, arg.Name)
-		}
-	}
-}
-
-var (
-	argoPlaceholder = regexp.MustCompile(`\{\{\s*args\.([^{}\s]+)\s*\}\}`)
-	checkVariable   = regexp.MustCompile(`\$\{(revision|namespace)\}`)
-)
-
-// withArgs fills in a metric's placeholders, wherever they are.
-func (m argoMetric) withArgs(args map[string]string) (filled argoMetric, err error) {
-	data, err := json.Marshal(m)
-	if err != nil {
-		return filled, err
-	}
-	data = argoPlaceholder.ReplaceAllFunc(data, func(placeholder []byte) []byte {
-		name := string(argoPlaceholder.FindSubmatch(placeholder)[1])
-		value, ok := args[name]
-		if !ok || m.Provider.Job != nil && checkVariable.MatchString(value) {
-			err = fmt.Errorf("the argument %s has no value that this check can use", name)
-		}
-		quoted, _ := json.Marshal(value)
-		return quoted[1 : len(quoted)-1]
-	})
-	if err != nil {
-		return filled, err
-	}
-	err = strictjson.UnmarshalCaseSensitivePreserveInts(data, &filled)
-	return filled, err
-}
-
-// check converts a metric. The error says why it has no counterpart.
-func (r *rollouts) check(
-	s source, path string, metric argoMetric, args map[string]string,
-) (check v1alpha1.Check, err error) {
-	metric, err = metric.withArgs(args)
-	if err != nil {
-		return check, err
-	}
-	check.Name = label(metric.Name, 60)
-	switch prometheus, job := metric.Provider.Prometheus, metric.Provider.Job; {
-	case prometheus != nil && strings.TrimSpace(prometheus.Query) != "":
-		check.Prometheus, err = s.bounds(path, metric.SuccessCondition, metric.FailureCondition)
-		if err != nil {
-			return check, err
-		}
-		check.Prometheus.Query = strings.TrimSpace(prometheus.Query)
-		if strings.Contains(prometheus.Query, revisionVariable) {
-			r.advise("%s: the query of %s must compare %s with the pods' label slipway.dev/revision, "+
-				"not with Argo's hash", s.Object, check.Name, revisionVariable)
-		}
-	case job != nil && job.Spec != nil:
-		template := map[string]any{"spec": job.Spec}
-		if job.Metadata != nil {
-			template["metadata"] = job.Metadata
-		}
-		check.Job = &v1alpha1.JobCheck{From: r.addCronJob(s.GetName()+"-"+metric.Name, template)}
-		if metric.SuccessCondition+metric.FailureCondition != "" {
-			s.lose(path, "its conditions: a Job passes when it completes")
-		}
-	default:
-		return check, errors.New("a check is a Prometheus query or a Job")
-	}
-	check.FailureLimit = s.measurements(path+".failureLimit", metric.FailureLimit)
-	// Argo counts all measurements, and Slipway those that pass: 5 with a limit of 2 need 3 to pass.
-	if count := s.measurements(path+".count", metric.Count); count > 0 {
-		check.Count = max(count-check.FailureLimit, 1)
-	}
-	check.Interval = s.duration(path+".interval", metric.Interval)
-	if delay := s.duration(path+".initialDelay", metric.InitialDelay); check.Interval == nil {
-		check.Interval = delay
-	} else if delay != nil && *delay != *check.Interval {
-		s.lose(path+".initialDelay", "the first measurement comes after one interval")
-	}
-	return check, nil
-}
-
-func (s source) measurements(path string, v intstr.IntOrString) int32 {
-	n, err := strconv.ParseInt(v.String(), 10, 32)
-	if err != nil {
-		s.refuse(path, "must be a whole number")
-	} else if n < 0 || n > maxMeasurements {
-		s.lose(path, "is brought within 0 to %d", maxMeasurements)
-	}
-	return int32(min(max(n, 0), maxMeasurements))
-}
-
-// addCronJob keeps a Job's template in a CronJob that never runs by itself, and returns its name.
-func (r *rollouts) addCronJob(wanted string, template map[string]any) string {
-	spec := map[string]any{"suspend": true, "schedule": "@yearly", "jobTemplate": template}
-	base := label(wanted, 48)
-	for name, n := base, 2; ; name, n = fmt.Sprintf("%s-%d", base, n), n+1 {
-		existing := r.find("batch/v1", "CronJob", name)
-		if existing == nil {
-			existing = &unstructured.Unstructured{
-				Object: map[string]any{"apiVersion": "batch/v1", "kind": "CronJob", "spec": spec},
-			}
-			existing.SetName(name)
-			r.manifests = append(r.manifests, existing)
-		}
-		if reflect.DeepEqual(existing.Object["spec"], spec) {
-			return name
+		case arg.Value != nil:
+			values[arg.Name] = *arg.Value
 		}
 	}
 }

@@ -22,34 +22,35 @@ var (
 
 // bounds turns a metric's conditions into the range of values that pass.
 func (s source) bounds(path, success, failure string) (*v1alpha1.PrometheusCheck, error) {
-	terms := strings.Split(strings.Join(strings.Fields(failure), ""), "||")
-	negated := true
+	check, understood := &v1alpha1.PrometheusCheck{}, true
 	if success != "" {
-		alternatives := strings.Split(strings.Join(strings.Fields(success), ""), "||")
+		alternatives := alternativesOf(success)
 		if slices.ContainsFunc(alternatives, noData.MatchString) {
 			s.lose(path+".successCondition",
 				"no data and NaN never pass: have the query give a value, as with `or vector(0)`")
 		}
-		if failure != "" {
-			s.lose(path+".failureCondition", "every value that successCondition does not pass is a failure")
-		}
-		terms = strings.Split(strings.Join(slices.DeleteFunc(alternatives, noData.MatchString), "||"), "&&")
-		negated = false
-	}
-	check := &v1alpha1.PrometheusCheck{}
-	errUnread := errors.New("its condition is not a range of numbers, such as result[0] >= 0.95")
-	for _, term := range terms {
-		if negated && noData.MatchString(term) || !negated && someData.MatchString(term) {
-			continue
-		}
-		if !narrow(check, term, negated) {
-			return nil, errUnread
+		for term := range strings.SplitSeq(strings.Join(slices.DeleteFunc(alternatives, noData.MatchString), "||"), "&&") {
+			understood = understood && (someData.MatchString(term) || narrow(check, term, false))
 		}
 	}
-	if check.Min == nil && check.Max == nil || check.Min != nil && check.Max != nil && *check.Min > *check.Max {
-		return nil, errUnread
+	// In Argo a value that meets both conditions fails.
+	if failure != "" {
+		for _, term := range alternativesOf(failure) {
+			understood = understood && (noData.MatchString(term) || narrow(check, term, true))
+		}
+	}
+	if success != "" && failure != "" {
+		s.lose(path+".failureCondition", "a value that meets neither condition fails, where Argo waits for a person")
+	}
+	empty := check.Min != nil && check.Max != nil && *check.Min > *check.Max
+	if !understood || empty || check.Min == nil && check.Max == nil {
+		return nil, errors.New("its condition is not a range of numbers, such as result[0] >= 0.95")
 	}
 	return check, nil
+}
+
+func alternativesOf(condition string) []string {
+	return strings.Split(strings.Join(strings.Fields(condition), ""), "||")
 }
 
 // narrow applies one comparison, or its opposite. Bounds are inclusive, so a strict one becomes the

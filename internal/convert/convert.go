@@ -3,16 +3,14 @@
 package convert
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	strictjson "sigs.k8s.io/json"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/manifest"
@@ -73,6 +71,7 @@ func Convert(objects []manifest.Object, namespace string) (Result, error) {
 		c.Objects = append(c.Objects, o.Unstructured)
 		c.advise("%s needs no conversion, and is passed on as it is", o)
 	}
+	c.adviseOnApplying()
 	c.verify(objects)
 	if len(c.problems) > 0 {
 		return Result{}, c.problems
@@ -89,84 +88,19 @@ func (c *conversion) advise(format string, args ...any) {
 	}
 }
 
-// source is one object that is being converted.
-type source struct {
-	manifest.Object
-	c *conversion
-}
-
-// lose records a field that is not carried over.
-func (s source) lose(field, format string, args ...any) {
-	loss := Loss{Object: s.Object, Field: field, Why: fmt.Sprintf(format, args...)}
-	if !slices.Contains(s.c.Losses, loss) {
-		s.c.Losses = append(s.c.Losses, loss)
-	}
-}
-
-// refuse records a problem that fails the conversion.
-func (s source) refuse(field, format string, args ...any) {
-	s.c.problems = append(s.c.problems, manifest.Error{
-		Position: s.Position,
-		Message:  fmt.Sprintf("%s: %s: %s", s.Object, field, fmt.Sprintf(format, args...)),
-	})
-}
-
-// decode returns an object's spec, and lists as lost every field that Spec does not have. So a converter declares only
-// the fields that it carries over or explains, and a newer version of its source loses nothing silently.
-func decode[Spec any](s source) (spec Spec, ok bool) {
-	var typed struct {
-		metav1.TypeMeta `json:",inline"`
-		Metadata        struct {
-			Name        string            `json:"name"`
-			Namespace   string            `json:"namespace"`
-			Labels      map[string]string `json:"labels"`
-			Annotations map[string]string `json:"annotations"`
-		} `json:"metadata"`
-		Spec Spec `json:"spec"`
-	}
-	data, err := json.Marshal(s.Object.Object)
-	var unknown []error
-	if err == nil {
-		unknown, err = strictjson.UnmarshalStrict(data, &typed, strictjson.DisallowUnknownFields)
-	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		s.refuse(wrong.Field, "found %s, expected %s", wrong.Value, wrong.Type.Kind())
-		return spec, false
-	} else if err != nil {
-		s.refuse("spec", "%v", err)
-		return spec, false
-	}
-	for _, problem := range unknown {
-		if field, ok := errors.AsType[strictjson.FieldError](problem); ok {
-			s.lose(field.FieldPath(), "has no counterpart")
+// adviseOnApplying names what keeps `slipway apply` from taking the output as it is.
+func (c *conversion) adviseOnApplying() {
+	count := map[string]int{}
+	for _, o := range c.Objects {
+		if gvk := o.GetObjectKind().GroupVersionKind(); gvk.Group == v1alpha1.GroupVersion.Group {
+			count[gvk.Kind]++
 		}
 	}
-	const decoderLimit = 100
-	if len(unknown) >= decoderLimit {
-		s.lose("", "may have more fields with no counterpart: remove these %d to see them", decoderLimit)
+	if count["Release"] > 1 {
+		c.advise("the output has %d Releases, and `slipway apply` takes one: import them one by one", count["Release"])
 	}
-	return typed.Spec, true
-}
-
-// meta carries over a name, and the labels and annotations that do not have the old tool's prefix. Handled keys are
-// left out without a loss, since the caller converts them.
-func (s source) meta(prefix string, handled ...string) metav1.ObjectMeta {
-	keep := func(field string, all map[string]string) map[string]string {
-		for _, key := range slices.Sorted(maps.Keys(all)) {
-			if !strings.HasPrefix(key, prefix) {
-				continue
-			}
-			delete(all, key)
-			if !slices.Contains(handled, key) {
-				s.lose(fmt.Sprintf("metadata.%s[%s]", field, key), "means nothing to Slipway")
-			}
-		}
-		return all
-	}
-	return metav1.ObjectMeta{
-		Name:        s.GetName(),
-		Labels:      keep("labels", s.GetLabels()),
-		Annotations: keep("annotations", s.GetAnnotations()),
+	if count["Domain"] > 0 {
+		c.advise("`slipway apply` takes no Domain: give those to the hub's operator, for `kubectl apply`")
 	}
 }
 
@@ -175,3 +109,5 @@ func typeMeta(kind string) metav1.TypeMeta {
 }
 
 func index(path string, i int) string { return fmt.Sprintf("%s[%d]", path, i) }
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)

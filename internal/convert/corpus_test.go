@@ -20,13 +20,15 @@ func TestRolloutsInTheCorpus(t *testing.T) {
 		dir = filepath.Join("..", "..", dir)
 	}
 	for folder, want := range map[string]string{
-		"cr-kruise": `echoserver: {canary: Extra, steps: [{replicas: 20%, approval: {}}, {replicas: 40%, soak: 10s},
+		"cr-kruise": `echoserver: {canary: Extra, onFailure: Pause, steps: [{replicas: 20%, approval: {}},
+			{replicas: 40%, soak: 10s},
 			{replicas: 60%, soak: 10s}, {replicas: 80%, soak: 10s}, {replicas: 100%}]}`,
-		"cr-argo-rollouts": `{rollout-analysis-step: {steps: [{replicas: 25%, approval: {}}]},
-			rollout-bluegreen: {canary: Extra, steps: [{name: preview, replicas: 100%, approval: {}}]},
-			rollout-canary: {steps: [{replicas: 20%, approval: {}}, {replicas: 40%, soak: 40s}, {replicas: 60%,
-				soak: 20s}, {replicas: 80%, soak: 20s}]},
-			rollout-ref-deployment: {steps: [{replicas: 20%, soak: 10s}]}}`,
+		"cr-argo-rollouts": `{rollout-analysis-step: {onFailure: Pause, steps: [{replicas: 25%, approval: {}}]},
+			rollout-bluegreen: {canary: Extra, onFailure: Pause, steps: [{name: preview, replicas: 100%, approval: {}},
+				{name: promoted, replicas: 100%, soak: 30s}]},
+			rollout-canary: {onFailure: Pause, steps: [{replicas: 20%, approval: {}}, {replicas: 40%, soak: 40s},
+				{replicas: 60%, soak: 20s}, {replicas: 80%, soak: 20s}]},
+			rollout-ref-deployment: {onFailure: Pause, steps: [{replicas: 20%, soak: 10s}]}}`,
 	} {
 		t.Run(folder, func(t *testing.T) {
 			set, err := files.ReadFiles([]string{filepath.Join(dir, folder)}, nil)
@@ -40,7 +42,8 @@ func TestRolloutsInTheCorpus(t *testing.T) {
 			for _, loss := range result.Losses {
 				t.Log(loss)
 			}
-			release, _ := accepted(t, result)
+			admit(t, result)
+			release, _ := split(result)
 			got := map[string]v1alpha1.ComponentRollout{}
 			for _, c := range release.Spec.Components {
 				got[c.Name] = c.Rollout

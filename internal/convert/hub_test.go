@@ -55,17 +55,19 @@ func TestWhatAHubWouldRefuseIsRefused(t *testing.T) {
 			"initiator: a, parties: [{domainID: a, appImageRef: i, serviceNamePrefix: p}]")
 	}
 	for input, want := range map[string]string{
-		appImage("ports: [{name: p, scope: World}]"):                                    "spec.pods[0].ports[0].scope: should be one of",
-		appImage("ports: [{name: p}, {name: p}]"):                                       "spec.pods[0].ports[1]: Duplicate value",
-		deployment(strings.Repeat("d", 64)):                                             "metadata.name: has more than 63 characters",
-		deployment("d") + appImage("configVolumeMounts: [{mountPath: /c, subPath: c}]"): "no config template named",
+		appImage("ports: [{name: p, scope: World}]"):                    "spec.pods[0].ports[0].scope: should be one of",
+		appImage("ports: [{name: p}, {name: p}]"):                       "spec.pods[0].ports[1]: Duplicate value",
+		deployment("kube") + deployment("kube, namespace: mirror"):      "has become one of this name",
+		kusciaObject("Domain", "name: kube-system", ""):                 "cannot name a Domain",
+		deployment(strings.Repeat("d", 64)):                             "metadata.name: has more than 63 characters",
+		deployment("d") + appImage("livenessProbe: {periodSeconds: 1}"): "spec.parties[0]: the Release d would be refused",
 		argo("Rollout", "web", "selector: {matchLabels: {a: b}}, template: {spec: {containers: 1}}, "+
 			"strategy: {canary: {}}"): "spec.template.spec.containers",
 	} {
 		result, err := run(t, input)
-		if err == nil || !strings.HasPrefix(err.Error(), "in:2: ") || !strings.Contains(err.Error(), want) ||
+		if err == nil || !strings.HasPrefix(err.Error(), "in:") || !strings.Contains(err.Error(), want) ||
 			len(result.Objects) > 0 {
-			t.Errorf("got %v\nwant in:2 and %s", err, want)
+			t.Errorf("got %v\nwant a place, and %s", err, want)
 		}
 	}
 }

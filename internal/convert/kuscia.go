@@ -1,19 +1,16 @@
 package convert
 
 import (
-	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/install"
 	"slipway.dev/slipway/internal/manifest"
 )
 
@@ -23,28 +20,9 @@ const (
 	kusciaAppType = kusciaPrefix + "app-type"
 )
 
-type kusciaDeployment struct {
-	Initiator   string        `json:"initiator"`
-	InputConfig string        `json:"inputConfig"`
-	Parties     []kusciaParty `json:"parties"`
-}
-
-type kusciaParty struct {
-	DomainID          string `json:"domainID"`
-	AppImageRef       string `json:"appImageRef"`
-	Role              string `json:"role"`
-	ServiceNamePrefix string `json:"serviceNamePrefix"`
-	Template          struct {
-		Replicas *int32                     `json:"replicas"`
-		Strategy *appsv1.DeploymentStrategy `json:"strategy"`
-		Spec     kusciaPod                  `json:"spec"`
-	} `json:"template"`
-}
-
 type kusciaDomain struct {
 	Role               string   `json:"role"`
 	InterConnProtocols []string `json:"interConnProtocols"`
-	Cert               string   `json:"cert"`
 	ResourceQuota      struct {
 		PodMaxCount *int64 `json:"podMaxCount"`
 	} `json:"resourceQuota"`
@@ -64,6 +42,7 @@ func fromKuscia(c *conversion, objects []manifest.Object) (rest []manifest.Objec
 		case gvk.Group != kusciaGroup:
 			rest = append(rest, o)
 		case slices.Contains([]string{"AppImage", "KusciaDeployment", "Domain"}, gvk.Kind):
+			s.expectVersion("v1alpha1")
 			byKind[gvk.Kind] = append(byKind[gvk.Kind], s)
 		default:
 			s.lose("", "this kind has no counterpart")
@@ -71,6 +50,9 @@ func fromKuscia(c *conversion, objects []manifest.Object) (rest []manifest.Objec
 	}
 	k := kuscia{conversion: c, images: map[string]*image{}}
 	for _, s := range byKind["AppImage"] {
+		if k.images[s.GetName()] != nil {
+			s.refuse("metadata.name", "an earlier AppImage has this name too")
+		}
 		k.images[s.GetName()] = readImage(s)
 	}
 	for _, s := range byKind["KusciaDeployment"] {
@@ -80,17 +62,19 @@ func fromKuscia(c *conversion, objects []manifest.Object) (rest []manifest.Objec
 		k.addDomain(s)
 	}
 	for _, name := range slices.Sorted(maps.Keys(k.images)) {
-		k.addTemplates(k.images[name].template)
+		k.addTemplates(k.images[name])
 	}
 	for _, r := range k.releases {
 		c.Objects = append(c.Objects, r)
 		k.adviseOn(r, byKind["Domain"])
+		k.adviseOnManifests(r, rest)
 	}
 	return rest
 }
 
 // addTemplates copies a Template into the namespace of each Release that uses it. An AppImage is cluster-scoped.
-func (k *kuscia) addTemplates(t *v1alpha1.Template) {
+func (k *kuscia) addTemplates(from *image) {
+	t := from.template
 	var namespaces []string
 	for _, r := range k.releases {
 		if slices.Contains(r.TemplateNames(), t.Name) && !slices.Contains(namespaces, r.Namespace) {
@@ -103,115 +87,38 @@ func (k *kuscia) addTemplates(t *v1alpha1.Template) {
 	for _, namespace := range namespaces {
 		own := t.DeepCopy()
 		own.Namespace = namespace
+		from.became("", own, "")
+		for i := range own.Spec.Pods {
+			from.became(index("spec.deployTemplates", i), own, index("spec.pods", i))
+		}
 		k.Objects = append(k.Objects, own)
 	}
-}
-
-func (k *kuscia) readDeployment(s source) {
-	from, ok := decode[kusciaDeployment](s)
-	if !ok {
-		return
-	}
-	checkDomainName(s, "spec.initiator", from.Initiator)
-	if len(from.Parties) == 0 {
-		s.refuse("spec.parties", "is empty")
-	}
-	r := &v1alpha1.Release{
-		TypeMeta: typeMeta("Release"), ObjectMeta: s.meta(kusciaPrefix, kusciaAppType),
-		Spec: v1alpha1.ReleaseSpec{Input: from.InputConfig, AppType: s.GetLabels()[kusciaAppType]},
-	}
-	r.Namespace = from.Initiator
-	if s.GetNamespace() != "" && s.GetNamespace() != r.Namespace {
-		s.lose("metadata.namespace", "a Release is in its initiator's namespace, %s", r.Namespace)
-	}
-	taken := map[[2]string]bool{}
-	for i, party := range from.Parties {
-		path := index("spec.parties", i)
-		c := k.readParty(s, path, party)
-		if taken[[2]string{c.Domain, c.Name}] {
-			s.refuse(path, "an earlier party in %s is also named %s: give it another role or serviceNamePrefix",
-				c.Domain, c.Name)
-		}
-		taken[[2]string{c.Domain, c.Name}] = true
-		// Component names must be unique, but applications expect the same Service name in every domain. So rename
-		// the component and keep the workload's name.
-		name := c.Name
-		for slices.ContainsFunc(r.Spec.Components, func(e v1alpha1.Component) bool { return e.Name == c.Name }) {
-			c.Name = c.Name + "-" + c.Domain
-			c.Workload = &v1alpha1.WorkloadReference{Name: name}
-		}
-		r.Spec.Components = append(r.Spec.Components, c)
-	}
-	k.releases = append(k.releases, r)
 }
 
 func checkDomainName(s source, field, name string) {
 	if name == "" {
 		s.refuse(field, "is missing")
-	} else if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
-		s.refuse(field, "%q cannot name a Domain: %s", name, strings.Join(problems, "; "))
+	} else if !install.IsDomainName(name) {
+		s.refuse(field, "%q cannot name a Domain, which takes a DNS label that Kubernetes and Slipway do not use", name)
 	}
 }
 
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
-
-func (k *kuscia) readParty(s source, path string, party kusciaParty) v1alpha1.Component {
-	checkDomainName(s, path+".domainID", party.DomainID)
-	if party.AppImageRef == "" {
-		s.refuse(path+".appImageRef", "is missing")
-	}
-	name := cmp.Or(party.ServiceNamePrefix, s.GetName()+"-"+party.Role)
-	name = strings.Trim(notInName.ReplaceAllString(strings.ToLower(name), "-"), "-")
-	if name == "" || name[0] < 'a' {
-		name = "svc-" + name
-	}
-	if len(validation.IsDNS1035Label(name)) > 0 {
-		s.refuse(path,
-			"%q cannot name the party's Deployment and Services: give it a serviceNamePrefix of at most 63 characters",
-			name)
-	}
-	c := v1alpha1.Component{
-		Name: name, Domain: party.DomainID, Replicas: party.Template.Replicas,
-		Template: &v1alpha1.TemplateReference{Name: party.AppImageRef, Role: party.Role},
-	}
-	path += ".template.spec"
-	containers := party.Template.Spec.Containers
-	for i, container := range containers {
-		if len(container.Ports) > 0 {
-			s.lose(index(path+".containers", i)+".ports", "belong in the Template")
-		}
-		if len(container.ConfigVolumeMounts) > 0 {
-			s.lose(index(path+".containers", i)+".configVolumeMounts", "belong in the Template")
-		}
-	}
-	names, known := k.images[party.AppImageRef].containersFor(party.Role)
-	if !known && len(containers) > 0 {
-		k.advise("the input has no AppImage %s with the role %q, so the container %s of %s is taken to be the main one",
-			party.AppImageRef, party.Role, containers[0].Name, s.Object)
-		for _, container := range containers {
-			names = append(names, container.Name)
-		}
-	}
-	c.PodSettings = party.Template.Spec.settings(s, path, names)
-	c.Strategy = party.Template.Strategy
-	if c.Strategy != nil && c.Strategy.RollingUpdate != nil {
-		// The budget is what bounds an update that Slipway carries out.
-		c.Budget = v1alpha1.Budget{
-			MaxUnavailable: c.Strategy.RollingUpdate.MaxUnavailable,
-			MaxSurge:       c.Strategy.RollingUpdate.MaxSurge,
-		}
-	}
-	return c
+// kusciaMeta is meta for Kuscia, whose keys also have prefixes such as config-data.kuscia.secretflow.
+func (s source) kusciaMeta(handled ...string) metav1.ObjectMeta {
+	return s.metaWithout(func(key string) bool { return strings.Contains(key, kusciaPrefix) }, handled...)
 }
 
 func (k *kuscia) addDomain(s source) {
-	from, ok := decode[kusciaDomain](s)
+	from, ok := decode[kusciaDomain](s,
+		reason{"cert", "a Domain's gateway authenticates callers"},
+		reason{"authCenter", "a member's agent has a credential of its own"},
+	)
 	if !ok {
 		return
 	}
 	checkDomainName(s, "metadata.name", s.GetName())
 	d := &v1alpha1.Domain{
-		TypeMeta: typeMeta("Domain"), ObjectMeta: s.meta(kusciaPrefix),
+		TypeMeta: typeMeta("Domain"), ObjectMeta: s.kusciaMeta(),
 		Spec: v1alpha1.DomainSpec{Role: v1alpha1.DomainOwn, Protocols: unique(from.InterConnProtocols)},
 	}
 	switch from.Role {
@@ -220,9 +127,6 @@ func (k *kuscia) addDomain(s source) {
 		d.Spec.Role = v1alpha1.DomainPartner
 	default:
 		s.refuse("spec.role", "must be partner, or left out")
-	}
-	if from.Cert != "" {
-		s.lose("spec.cert", "a Domain's gateway authenticates callers")
 	}
 	if pods := from.ResourceQuota.PodMaxCount; pods != nil && d.Spec.Role == v1alpha1.DomainPartner {
 		s.lose("spec.resourceQuota.podMaxCount", "a partner sets its own quota, in its own cluster")
@@ -236,6 +140,7 @@ func (k *kuscia) addDomain(s source) {
 		}
 	}
 	k.Objects = append(k.Objects, d)
+	s.became("", d, "")
 	k.advise("the Domain %s needs members (spec.members, or `slipway join --owner %[1]s`), "+
 		"and spec.gateway if parties in other members call it", d.Name)
 }
@@ -259,6 +164,17 @@ func (k *kuscia) adviseOn(r *v1alpha1.Release, domains []source) {
 				ObjectMeta: metav1.ObjectMeta{Name: c.Template.Name},
 				Spec:       v1alpha1.TemplateSpec{Image: "absent", Pods: []v1alpha1.PodTemplate{{Name: "absent"}}},
 			})
+		}
+	}
+}
+
+// adviseOnManifests names the objects that are meant for another party, and will not reach it.
+func (k *kuscia) adviseOnManifests(r *v1alpha1.Release, manifests []manifest.Object) {
+	for _, o := range manifests {
+		inItsDomain := func(c v1alpha1.Component) bool { return c.Domain == o.GetNamespace() }
+		if o.GetNamespace() != r.Namespace && slices.ContainsFunc(r.Parties(), inItsDomain) {
+			k.advise("a Release's manifests go to its initiator's members alone: take %s out, and have %s apply it",
+				o, o.GetNamespace())
 		}
 	}
 }

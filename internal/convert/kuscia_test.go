@@ -5,9 +5,14 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/generate"
+	"slipway.dev/slipway/internal/object"
+	"slipway.dev/slipway/internal/payload"
+	"slipway.dev/slipway/internal/release"
 	"slipway.dev/slipway/internal/render"
 )
 
@@ -62,25 +67,40 @@ func TestKuscia(t *testing.T) {
         replicas: 2
         ports: [{name: api, protocol: GRPC, scope: Cluster, from: [host]}, {name: own, port: 9, container: side}]
         configMounts: [{name: c, mountPath: /c, container: side}]
-        settings: {workingDir: /w, args: [run], sidecars: [{name: side, resources: {}}]}
+        settings:
+          workingDir: /w
+          args: [run]
+          imagePullPolicy: IfNotPresent
+          terminationMessagePolicy: FallbackToLogsOnError
+          lifecycle: {}
+          sidecars:
+            - {name: side, imagePullPolicy: IfNotPresent, terminationMessagePolicy: FallbackToLogsOnError, resources: {}}
+          tolerations: [{key: kuscia.secretflow/agent, operator: Exists, effect: NoSchedule}]
+          affinity:
+            podAntiAffinity:
+              preferredDuringSchedulingIgnoredDuringExecution:
+                - {weight: 100, podAffinityTerm: {topologyKey: kubernetes.io/hostname}}
 - apiVersion: slipway.dev/v1alpha1
   kind: Release
   metadata: {name: 1st, namespace: alice, labels: {team: x}}
   spec:
     input: text
     appType: serving
+    rollout: {onFailure: Pause}
     components:
-      - {name: svc-1st-guest, domain: alice, template: {name: app, role: Guest}}
+      - name: svc-1st-guest
+        domain: alice
+        template: {name: app, role: Guest}
+        budget: {maxSurge: 25%, maxUnavailable: 25%}
       - name: svc-1st-guest-bob
         workload: {name: svc-1st-guest}
         domain: bob
-        template: {name: app, role: Guest}
+        template: {name: app, role: Guest, replace: [resources]}
         replicas: 0
         strategy: {rollingUpdate: {maxSurge: 1}}
-        budget: {maxSurge: 1}
+        budget: {maxSurge: 1, maxUnavailable: 25%}
         resources: {limits: {cpu: "2"}}
-        sidecars: [{name: side, args: [-v], resources: {}}]
-      - {name: scorer, domain: bob, template: {name: app, role: host}}
+      - {name: scorer, domain: bob, template: {name: app, role: host}, budget: {maxSurge: 25%, maxUnavailable: 25%}}
 - {apiVersion: v1, kind: ConfigMap, metadata: {name: plain}}`))
 	if err != nil {
 		t.Fatal(err)
@@ -99,9 +119,11 @@ func TestKuscia(t *testing.T) {
 		}
 	}
 	if diff := cmp.Diff([]string{
-		"1st spec.parties[2].newField", "1st metadata.labels[kuscia.secretflow/job]", "1st metadata.namespace",
-		"1st spec.parties[1].template.spec.containers[1].ports", "1st spec.parties[1].template.spec.containers[2]",
-		"app spec.deployTemplates[0].spec.containers[0].metricProbe", "app spec.image.sign", "app spec.image.id",
+		"1st spec.parties[1].template.spec.containers[0].args", "1st spec.parties[1].template.spec.containers[1].args",
+		"1st spec.parties[1].template.spec.containers[1].ports", "1st spec.parties[2].newField",
+		"1st metadata.labels[kuscia.secretflow/job]", "1st metadata.namespace",
+		"1st spec.parties[1].template.spec.containers[2]", "1st", "1st", "1st", "1st",
+		"app spec.deployTemplates[0].spec.containers[0].metricProbe", "app spec.image.id", "app spec.image.sign",
 		"app spec.deployTemplates[0].spec.restartPolicy", "app spec.deployTemplates[0].spec.containers[0].name",
 		"app spec.deployTemplates[0].networkPolicy.ingresses[0].ports[1]",
 		"alice spec.authCenter", "bob spec.cert", "bob spec.resourceQuota.podMaxCount", "r",
@@ -112,12 +134,103 @@ func TestKuscia(t *testing.T) {
 	if !strings.Contains(advice, "needs TOKEN from the Secret slipway-private") {
 		t.Errorf("the private values are not named:\n%s", advice)
 	}
-	around := render.Surroundings{
-		Templates: map[string]*v1alpha1.Template{"app": result.Objects[2].(*v1alpha1.Template)},
+}
+
+// TestAPartyRunsAsInKuscia looks at the pods that a member gets.
+func TestAPartyRunsAsInKuscia(t *testing.T) {
+	const (
+		own       = "labelSelector: {matchLabels: {app.kubernetes.io/component: d, app.kubernetes.io/instance: d}}"
+		required  = "requiredDuringSchedulingIgnoredDuringExecution"
+		preferred = "preferredDuringSchedulingIgnoredDuringExecution"
+		byZone    = "affinity: {podAntiAffinity: {" + required + ": [{topologyKey: zone, labelSelector: {matchLabels: {a: b}}}]}},"
+		none      = "annotations: {kuscia.secretflow/affinity-mode: none}"
+	)
+	affinity := func(pod corev1.PodSpec) any { return pod.Affinity }
+	for name, c := range map[string]struct {
+		metadata, party, pod, container string
+		part                            func(corev1.PodSpec) any
+		want                            string
+	}{
+		"by default its pods avoid each other": {part: affinity, want: "podAntiAffinity: {" + preferred +
+			": [{weight: 100, podAffinityTerm: {topologyKey: kubernetes.io/hostname, " + own + "}}]}"},
+		"an annotation turns that off": {metadata: none, part: affinity, want: "null"},
+		"a selector means its own pods": {
+			metadata: none, pod: byZone, part: affinity,
+			want: "podAntiAffinity: {" + required + ": [{topologyKey: zone, " + own + "}]}",
+		},
+		"its affinity replaces the AppImage's": {
+			pod: byZone, part: affinity,
+			party: "affinity: {podAntiAffinity: {" + preferred + ": [{weight: 1, podAffinityTerm: {topologyKey: rack}}]}}",
+			want:  "podAntiAffinity: {" + preferred + ": [{weight: 1, podAffinityTerm: {topologyKey: rack, " + own + "}}]}",
+		},
+		"its requests replace the AppImage's": {
+			container: "resources: {requests: {memory: 1}, limits: {memory: 2}}",
+			party:     "containers: [{name: c, resources: {requests: {cpu: 1}}}]",
+			part:      func(pod corev1.PodSpec) any { return pod.Containers[0].Resources },
+			want:      `{requests: {cpu: "1"}, limits: {memory: "2"}}`,
+		},
+		"its command is ignored": {
+			container: "command: [a]", party: "containers: [{name: c, command: [b]}]",
+			part: func(pod corev1.PodSpec) any { return pod.Containers[0].Command }, want: "[a]",
+		},
+		"the controller's defaults": {
+			container: "ports: [{name: p}]",
+			part: func(pod corev1.PodSpec) any {
+				c := pod.Containers[0]
+				return []any{c.ImagePullPolicy, c.TerminationMessagePolicy, c.Lifecycle}
+			},
+			want: "[IfNotPresent, FallbackToLogsOnError, null]",
+		},
+		"hidden variables": {
+			container: "env: [{name: A, value: a}, {name: INPUT_CONFIG, value: a}, {name: A, value: b}]",
+			part:      func(pod corev1.PodSpec) any { return pod.Containers[0].Env[4:] }, want: "[{name: A, value: b}]",
+		},
+		"relative and whole mounts": {
+			container: "workingDir: /w, configVolumeMounts: [{mountPath: ./c/a, subPath: a}, {mountPath: /all}]",
+			part: func(pod corev1.PodSpec) any {
+				var paths []string
+				for _, m := range pod.Containers[0].VolumeMounts {
+					paths = append(paths, m.MountPath)
+				}
+				return paths
+			},
+			want: "[/w/c/a, /all/a, /all/b]",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			result, err := run(t, kusciaObject("KusciaDeployment", "name: d, "+c.metadata,
+				"initiator: a, parties: [{domainID: a, appImageRef: i, template: {spec: {"+c.party+"}}}]")+
+				kusciaObject("AppImage", "name: i", "image: {name: i, tag: latest}, configTemplates: {a: a, b: b}, "+
+					"deployTemplates: [{name: d, spec: {"+c.pod+" containers: [{name: c, "+c.container+"}]}}]"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			sameYAML(t, c.want, c.part(podOf(t, result)))
+		})
 	}
-	if _, _, err := around.Snapshot(result.Objects[3].(*v1alpha1.Release), nil); err != nil {
-		t.Errorf("the Release is refused: %v", err)
+}
+
+// podOf renders a result that is a Template and a Release with one party.
+func podOf(t *testing.T, result Result) corev1.PodSpec {
+	t.Helper()
+	template, r := result.Objects[0].(*v1alpha1.Template), result.Objects[1].(*v1alpha1.Release)
+	around := render.Surroundings{Templates: map[string]*v1alpha1.Template{template.Name: template}}
+	revision, _, err := around.Snapshot(r, nil)
+	if err != nil {
+		t.Fatal(err)
 	}
+	catalog := release.NewCatalog("work")
+	catalog.Add(revision)
+	hosting := render.Hosting{Parties: []payload.Ref{generate.PartyRef(r.Parties()[0])}}
+	rendered, err := catalog.Render(catalog.VersionFor(revision.ID, &release.Member{Name: "a"}, hosting))
+	if err != nil {
+		t.Fatal(err)
+	}
+	pod, err := object.Convert[corev1.PodTemplateSpec](rendered.Payload.Workloads[0].Template)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pod.Spec
 }
 
 func TestBadInputIsRefusedWithItsPlace(t *testing.T) {

@@ -2,25 +2,28 @@ package convert
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/manifest"
-	"slipway.dev/slipway/internal/render"
-	"slipway.dev/slipway/internal/traffic"
 )
 
 // rollouts makes one Release of all of an input's Rollouts, since `slipway apply` takes one with its manifests.
 type rollouts struct {
 	*conversion
 	release *v1alpha1.Release
+	// space is the Rollouts' namespace, which their objects keep in the members. It may be empty.
+	space string
 	// manifests holds copies of the input's other objects, which may be changed or dropped, and then the new ones.
 	manifests []*unstructured.Unstructured
+	// originals has the object that a manifest is a copy of, or the Rollout that it was made from.
 	originals map[*unstructured.Unstructured]manifest.Object
 	analyses  []*analysisTemplate
 }
@@ -72,19 +75,24 @@ func fromRollouts(c *conversion, objects []manifest.Object) (rest []manifest.Obj
 func (r *rollouts) convert(sources []source) {
 	r.release = &v1alpha1.Release{TypeMeta: typeMeta("Release")}
 	r.release.Name = label(sources[0].GetName(), validation.DNS1123LabelMaxLength)
-	for _, s := range sources {
-		r.release.Namespace = cmp.Or(r.release.Namespace, s.GetNamespace())
+	sources[0].became("", r.release, "")
+	if r.release.Name != sources[0].GetName() {
+		r.advise("the Release of %s is named %s, since its name is a DNS label", sources[0].Object, r.release.Name)
 	}
-	r.release.Namespace = cmp.Or(r.release.Namespace, r.namespace)
+	r.place(sources)
 	for _, s := range sources {
 		switch {
 		case !r.local(s.Unstructured):
-			s.refuse("metadata.namespace", "an earlier Rollout is in %s: import each namespace by itself",
-				r.release.Namespace)
+			s.refuse("metadata.namespace", "an earlier Rollout is in %s: import each namespace by itself", r.space)
 		case s.GroupVersionKind().Group == argoGroup:
 			r.readArgo(s)
 		default:
 			r.readKruise(s)
+		}
+	}
+	for _, m := range r.manifests {
+		if s := r.original(m); s.Unstructured != nil {
+			s.loseArgoHash("spec", m.Object["spec"])
 		}
 	}
 	r.Objects = append(r.Objects, r.release)
@@ -92,13 +100,68 @@ func (r *rollouts) convert(sources []source) {
 		r.advise("the Rollouts are components of one Release, %s: import them one by one to release them separately",
 			r.release.Name)
 	}
+	r.advise(copiedReplicas)
 	r.advise("to take over objects that already run in a member, set spec.adopt in the Release, " +
 		"and retire the old Rollout")
 }
 
-// local reports whether an object will be in the Release's namespace.
+// place sets the Release's two namespaces. A Rollout's is one in the members, and need not be a Domain's on the hub.
+func (r *rollouts) place(sources []source) {
+	for _, s := range sources {
+		r.space = cmp.Or(r.space, s.GetNamespace())
+	}
+	r.space = cmp.Or(r.space, r.namespace)
+	r.release.Namespace = r.namespace
+	if r.space == r.namespace {
+		return
+	}
+	r.release.Spec.Namespace = r.space
+	if r.space != metav1.NamespaceDefault {
+		r.advise("the objects go to the namespace %s in the members, so the Release's Domain needs access: Cluster, "+
+			"or that name; -n picks the Domain", r.space)
+	}
+}
+
+// local reports whether an object will be in the Rollouts' namespace.
 func (r *rollouts) local(o *unstructured.Unstructured) bool {
-	return o.GetNamespace() == "" || o.GetNamespace() == cmp.Or(r.release.Namespace, "default")
+	return o.GetNamespace() == "" || o.GetNamespace() == cmp.Or(r.space, metav1.NamespaceDefault)
+}
+
+// original returns the input's object that a manifest came from.
+func (r *rollouts) original(m *unstructured.Unstructured) source {
+	return source{r.originals[m], r.conversion}
+}
+
+// keepMeta puts a Rollout's labels and annotations on the Release.
+func (r *rollouts) keepMeta(s source, meta metav1.ObjectMeta) {
+	keep := func(field string, earlier, own map[string]string) map[string]string {
+		for _, key := range slices.Sorted(maps.Keys(own)) {
+			if value, ok := earlier[key]; ok && value != own[key] {
+				s.lose("metadata."+field+"["+key+"]", "the Release has an earlier Rollout's value")
+			}
+		}
+		return merged(earlier, own)
+	}
+	r.release.Labels = keep("labels", r.release.Labels, meta.Labels)
+	r.release.Annotations = keep("annotations", r.release.Annotations, meta.Annotations)
+}
+
+// merged returns the union of two maps. first wins a conflict.
+func merged(first, second map[string]string) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, second)
+	maps.Copy(all, first)
+	return all
+}
+
+// elsewhere finds an object that has a workload's kind and name in another namespace.
+func (r *rollouts) elsewhere(kind, name string) *unstructured.Unstructured {
+	for _, m := range r.manifests {
+		if m.GetKind() == kind && m.GetName() == name && !r.local(m) {
+			return m
+		}
+	}
+	return nil
 }
 
 func (r *rollouts) find(apiVersion, kind, name string) *unstructured.Unstructured {
@@ -118,8 +181,12 @@ func (r *rollouts) workload(s source, path string, ref workloadRef, kinds ...str
 		s.refuse(path+".name", "is missing")
 	case cmp.Or(ref.APIVersion, "apps/v1") != "apps/v1" || !slices.Contains(kinds, ref.Kind):
 		s.refuse(path, "must be a %s of apps/v1", strings.Join(kinds, " or "))
+	case found == nil && r.elsewhere(ref.Kind, ref.Name) != nil:
+		s.refuse(path, "the input's %s %s is in the namespace %s, and the Rollout is not",
+			ref.Kind, ref.Name, r.elsewhere(ref.Kind, ref.Name).GetNamespace())
 	case found == nil:
-		r.advise("the input has no %s %s: apply it together with the Release", ref.Kind, ref.Name)
+		r.advise("the input has no %s %s: apply it together with the Release, or import them together "+
+			"to have its settings taken into account", ref.Kind, ref.Name)
 		r.assume(standIn(ref))
 	}
 	return found
@@ -150,32 +217,11 @@ func (r *rollouts) addComponent(s source, kind string, c v1alpha1.Component) {
 		s.refuse("spec.strategy", "makes %d steps, and a Release takes %d", len(c.Rollout.Steps), maxSteps)
 	}
 	c.Workload = &v1alpha1.WorkloadReference{Kind: kind}
+	if r.elsewhere(kind, c.Name) != nil {
+		c.Workload.Namespace = cmp.Or(r.space, metav1.NamespaceDefault)
+	}
+	s.became("spec.strategy", r.release, index("spec.components", len(r.release.Spec.Components)))
 	r.release.Spec.Components = append(r.release.Spec.Components, c)
-}
-
-// routed reports whether steps can steer the requests that a Service, or with no name any Service, sends to a workload.
-func (r *rollouts) routed(workload *unstructured.Unstructured, service string) bool {
-	if workload == nil || workload.GetKind() != "Deployment" {
-		return false
-	}
-	var placed []*unstructured.Unstructured
-	for _, m := range r.manifests {
-		own := m.DeepCopy()
-		own.SetNamespace(cmp.Or(m.GetNamespace(), r.release.Namespace, "default"))
-		placed = append(placed, own)
-	}
-	own := placed[slices.Index(r.manifests, workload)]
-	// Invalid manifests give no components. `slipway apply` reports the error.
-	_, components, _ := render.Snapshot(&v1alpha1.Release{ObjectMeta: r.release.ObjectMeta}, r.manifests)
-	isPinned := func(c render.Component) bool {
-		return c.Pinned && c.Ref.Name == own.GetName() && c.Ref.Namespace == own.GetNamespace()
-	}
-	if slices.ContainsFunc(components, isPinned) {
-		return false
-	}
-	return slices.ContainsFunc(traffic.Services(own, placed), func(o *unstructured.Unstructured) bool {
-		return service == "" || o.GetName() == service
-	})
 }
 
 // label makes a DNS label of any text.

@@ -1,11 +1,15 @@
 package convert
 
 import (
+	"cmp"
 	"fmt"
+	"strconv"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"slipway.dev/slipway/api/v1alpha1"
 )
@@ -23,7 +27,10 @@ const (
 		"and an HTTPRoute or GRPCRoute that points at that Service"
 	needsRoute = "needs a route; the new pods get ordinary requests once they are ready"
 	onlyRoutes = "Slipway steers the input's HTTPRoutes and GRPCRoutes alone; " +
-		"requests that come another way stay with the stable pods"
+		"while it does, requests that come another way stay with the stable pods"
+	onePod         = "a step has at least one new pod, so this one does too"
+	cannotShrink   = "steps cannot shrink, so this one keeps the replicas of an earlier one"
+	copiedReplicas = "every member runs the whole count of replicas; to divide it among them, set placement.mode: Split"
 )
 
 // stepList collects steps whose replicas never shrink.
@@ -35,8 +42,24 @@ type stepList struct {
 func (l *stepList) add(path string, step v1alpha1.Step) {
 	if step.Replicas != nil {
 		step.Replicas = l.nonDecreasing(path, step.Replicas)
+	} else {
+		l.checkDerived(path, step.Traffic)
 	}
 	l.steps = append(l.steps, step)
+}
+
+// checkDerived lists a step whose replicas follow from its traffic, and would be none or fewer than before.
+func (l *stepList) checkDerived(path, traffic string) {
+	n, _ := amount(new(intstr.FromString(traffic)))
+	if n == 0 {
+		l.lose(path, onePod)
+	}
+	for _, earlier := range l.steps {
+		replicas := ptr.Deref(earlier.Replicas, intstr.FromString(earlier.Traffic))
+		if m, _ := amount(&replicas); replicas.Type == intstr.String && m > n {
+			l.lose(path, cannotShrink)
+		}
+	}
 }
 
 func (l *stepList) nonDecreasing(path string, replicas *intstr.IntOrString) *intstr.IntOrString {
@@ -46,7 +69,7 @@ func (l *stepList) nonDecreasing(path string, replicas *intstr.IntOrString) *int
 		return replicas
 	}
 	if n == 0 {
-		l.lose(path, "a step has at least one new pod, so this one does too")
+		l.lose(path, onePod)
 		replicas = new(intstr.FromInt32(1))
 		n = 1
 	}
@@ -57,7 +80,7 @@ func (l *stepList) nonDecreasing(path string, replicas *intstr.IntOrString) *int
 		}
 		m, _ := amount(earlier)
 		if earlier.Type == replicas.Type && m > n || earlier.StrVal == "100%" && replicas.Type == intstr.Int {
-			l.lose(path, "steps cannot shrink, so this one keeps the replicas of an earlier one")
+			l.lose(path, cannotShrink)
 			return new(*earlier)
 		}
 	}
@@ -81,6 +104,25 @@ func (s source) budget(path string, unavailable, surge *intstr.IntOrString) v1al
 	return v1alpha1.Budget{MaxUnavailable: check(".maxUnavailable", unavailable), MaxSurge: check(".maxSurge", surge)}
 }
 
+// rollingBudget fills in the bounds that Kubernetes and Argo default to, which are not Slipway's.
+func (s source) rollingBudget(path string, unavailable, surge *intstr.IntOrString) v1alpha1.Budget {
+	quarter := intstr.FromString(percent(25))
+	return s.budget(path, cmp.Or(unavailable, new(quarter)), cmp.Or(surge, new(quarter)))
+}
+
+// deploymentBudget reads a Deployment's own bounds, since Slipway takes them from the Release.
+func (s source) deploymentBudget(path string, strategy appsv1.DeploymentStrategy) v1alpha1.Budget {
+	switch strategy.Type {
+	case appsv1.RecreateDeploymentStrategyType:
+		return v1alpha1.Budget{}
+	case "", appsv1.RollingUpdateDeploymentStrategyType:
+	default:
+		s.refuse(path+".type", "must be RollingUpdate or Recreate")
+	}
+	rolling := ptr.Deref(strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
+	return s.rollingBudget(path+".rollingUpdate", rolling.MaxUnavailable, rolling.MaxSurge)
+}
+
 // matches keeps those that a step supports. A match is never trimmed, since part of it would select more requests.
 func (s source) matches(path string, all []v1alpha1.Match) (kept []v1alpha1.Match) {
 	for i, m := range all {
@@ -93,6 +135,10 @@ func (s source) matches(path string, all []v1alpha1.Match) (kept []v1alpha1.Matc
 			s.lose(index(path, i), "a step takes %d matches, each with as many headers and query parameters",
 				maxMatches)
 		default:
+			if m.Path != nil {
+				s.lose(index(path, i)+".path", "narrows each rule of the route, and no longer stands by itself")
+				m.Path.Value = cmp.Or(m.Path.Value, "/")
+			}
 			kept = append(kept, m)
 		}
 	}
@@ -107,4 +153,19 @@ func seconds(n int32) *metav1.Duration {
 		return nil
 	}
 	return &metav1.Duration{Duration: time.Duration(n) * time.Second}
+}
+
+// duration parses an Argo duration, in which a bare number is seconds. It returns nil for zero.
+func (s source) duration(path, text string) *metav1.Duration {
+	if _, err := strconv.Atoi(cmp.Or(text, "0")); err == nil {
+		text = cmp.Or(text, "0") + "s"
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 {
+		s.refuse(path, "must be a duration, such as 30s or 5m")
+	}
+	if d < time.Millisecond {
+		return nil
+	}
+	return &metav1.Duration{Duration: d}
 }

@@ -47,8 +47,14 @@ func (c *conversion) verify(input []manifest.Object) {
 			c.problems = append(c.problems, c.locate(output, problem, input))
 		}
 	}
+	seen := map[object.ID]bool{}
 	for _, o := range c.Objects {
 		report(o, checkAlone(o))
+		id := idOf(o)
+		if _, isManifest := o.(*unstructured.Unstructured); seen[id] && !isManifest {
+			report(o, errors.New("an earlier object of the input has become one of this name"))
+		}
+		seen[id] = true
 	}
 	if len(c.problems) > 0 {
 		return
@@ -58,6 +64,12 @@ func (c *conversion) verify(input []manifest.Object) {
 			report(r, accept(r, slices.Concat(c.Objects, c.assumed)))
 		}
 	}
+}
+
+func idOf(output runtime.Object) object.ID {
+	meta := output.(metav1.Object) // Every output has metadata.
+	kind := output.GetObjectKind().GroupVersionKind().Kind
+	return object.ID{Kind: kind, Namespace: meta.GetNamespace(), Name: meta.GetName()}
 }
 
 // checkAlone judges one object as the API server does. Of the CRDs' CEL rules, only those on names can be broken by
@@ -78,7 +90,12 @@ func checkAlone(o runtime.Object) error {
 	b := manifest.NewBuilder()
 	b.Add("", data)
 	_, err = b.Set()
-	return err
+	var faults []error
+	each, _ := errors.AsType[manifest.Errors](err)
+	for _, fault := range each {
+		faults = append(faults, fault)
+	}
+	return errors.Join(faults...)
 }
 
 func checkMeta(meta metav1.ObjectMeta, longestName int) error {
@@ -129,9 +146,9 @@ func accept(r *v1alpha1.Release, outputs []runtime.Object) error {
 
 // locate gives a problem of an output the place in the input that is nearest to its cause.
 func (c *conversion) locate(output runtime.Object, problem *object.Error, input []manifest.Object) manifest.Error {
-	name := output.(metav1.Object).GetName() // Every output has metadata.
-	message := fmt.Sprintf("the %s %s would be refused: %v", output.GetObjectKind().GroupVersionKind().Kind, name, problem)
-	named := func(o manifest.Object) bool { return o.GetName() == name }
+	id := idOf(output)
+	message := fmt.Sprintf("the %s %s would be refused: %v", id.Kind, id.Name, problem)
+	named := func(o manifest.Object) bool { return o.GetName() == id.Name }
 	nearest := origin{source: source{Object: input[max(slices.IndexFunc(input, named), 0)]}}
 	found := false
 	for _, o := range c.origins {
@@ -141,7 +158,8 @@ func (c *conversion) locate(output runtime.Object, problem *object.Error, input 
 		}
 	}
 	for _, o := range input {
-		if o.GetKind() == problem.Object.Kind && o.GetName() == problem.Object.Name || runtime.Object(o.Unstructured) == output {
+		atFault := o.GetKind() == problem.Object.Kind && o.GetName() == problem.Object.Name
+		if atFault || runtime.Object(o.Unstructured) == output {
 			nearest = origin{source: source{Object: o}}
 		}
 	}

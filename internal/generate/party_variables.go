@@ -50,8 +50,7 @@ func (p *partyBuilder) variables(spec *v1alpha1.ReleaseSpec, parties []*partyBui
 	ports := allocatedPorts{Ports: []allocatedPort{}}
 	for _, port := range p.ports {
 		ports.Ports = append(ports.Ports, allocatedPort{port.Name, port.Port, port.Scope, port.Protocol})
-		name := strings.ToUpper(strings.ReplaceAll(port.Name, "-", "_"))
-		values["KUSCIA_PORT_"+name+"_NUMBER"] = strconv.Itoa(int(port.Port))
+		values[PortVariable(port.Name)] = strconv.Itoa(int(port.Port))
 	}
 	define := clusterDefine{SelfPartyIdx: slices.Index(parties, p)}
 	for _, other := range parties {
@@ -93,6 +92,11 @@ func (p *partyBuilder) addVariables(values map[string]string) {
 	for _, c := range p.otherContainers() {
 		add(&c.Env)
 	}
+}
+
+// PortVariable names the variable that holds a port's number.
+func PortVariable(port string) string {
+	return "KUSCIA_PORT_" + strings.ToUpper(strings.ReplaceAll(port, "-", "_")) + "_NUMBER"
 }
 
 // IsVariable reports whether a name is one that Slipway may give a party, so that no private value is needed for it.

@@ -18,7 +18,8 @@ func TestParties(t *testing.T) {
 	w := newWorld(t)
 	t.Run("together", func(t *testing.T) {
 		scenarios := map[string]func(*testing.T, *world){
-			"Example": theExample, "Import": imported, "ComeAndGo": comeAndGo, "Move": move, "Refusals": refusals,
+			"Example": theExample, "Import": imported, "ImportRollout": importedRollout,
+			"ComeAndGo": comeAndGo, "Move": move, "Refusals": refusals,
 		}
 		for name, run := range withCorpus(scenarios) {
 			t.Run(name, func(t *testing.T) {
@@ -124,6 +125,25 @@ func imported(t *testing.T, w *world) {
 		equal(t, "the routes", names(t, c, "psi", gatewayv1.GroupVersion.String(), "HTTPRoute"), domain+"/psi-link")
 		equal(t, "the config", string(inspect(t, c, domain, "psi").config.Data["psi.conf"]),
 			fmt.Sprintf(`%s %c "{\"key\": \"id\"}" id`, domain, domain[0]))
+		pod := inspect(t, c, domain, "psi")
+		main := pod.Containers[0]
+		equal(t, "the pull policy of a latest tag", main.ImagePullPolicy, corev1.PullIfNotPresent)
+		equal(t, "the termination message", main.TerminationMessagePolicy, corev1.TerminationMessageFallbackToLogsOnError)
+		term := pod.Affinity.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution[0].PodAffinityTerm
+		var avoided corev1.PodList
+		must(t, c.List(t.Context(), &avoided, client.MatchingLabels(term.LabelSelector.MatchLabels)))
+		equal(t, "what the pods of "+domain+" avoid", fmt.Sprint(len(avoided.Items), " by ", term.TopologyKey),
+			map[string]string{"alice": "1 by kubernetes.io/hostname", "bob": "2 by rack"}[domain])
+	}
+}
+
+// importedRollout has a Rollout whose namespace cannot be a Domain's, and one whose namespace no cluster has.
+func importedRollout(t *testing.T, w *world) {
+	for _, namespace := range []string{"kube-system", "storefront"} {
+		input := strings.ReplaceAll(read(t, "testdata/rollout.yaml"), "kube-system", namespace)
+		input = strings.ReplaceAll(input, "dns-cache-rollout", "in-"+namespace)
+		w.apply(t, 0, w.MustSlipway(t, input, "import", "-f", "-").Stdout)
+		equal(t, "the Deployments", names(t, w.spare, "in-"+namespace, "apps/v1", "Deployment"), namespace+"/dns-cache")
 	}
 }
 

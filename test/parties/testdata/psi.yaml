@@ -2,7 +2,7 @@ apiVersion: kuscia.secretflow/v1alpha1
 kind: AppImage
 metadata: {name: psi}
 spec:
-  image: {name: registry.example/psi, tag: "2.1"}
+  image: {name: registry.example/psi, tag: latest}
   configTemplates:
     psi.conf: '{{.KUSCIA_DOMAIN_ID}} {{.LICENCE}} "{{.INPUT_CONFIG}}" {{{.INPUT_CONFIG.key}}}'
   deployTemplates:
@@ -23,4 +23,13 @@ spec:
   inputConfig: '{"key": "id"}'
   parties:
     - {appImageRef: psi, domainID: alice}
-    - {appImageRef: psi, domainID: bob, template: {replicas: 2}}
+    - appImageRef: psi
+      domainID: bob
+      template:
+        replicas: 2
+        spec:
+          affinity:
+            podAntiAffinity:
+              preferredDuringSchedulingIgnoredDuringExecution:
+                - weight: 10
+                  podAffinityTerm: {topologyKey: rack, labelSelector: {matchLabels: {app: anything}}}
