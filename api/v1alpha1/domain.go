@@ -12,7 +12,7 @@ import (
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Cluster,categories=slipway
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.size() <= 63 && !self.metadata.name.contains('.')",message="a Domain's name must be a namespace's name"
-// +kubebuilder:validation:XValidation:rule="!self.metadata.name.startsWith('kube-') && !(self.metadata.name in ['slipway-system', 'slipway-partner']) && !self.metadata.name.startsWith('slipway-member-')",message="the namespaces of Kubernetes and of Slipway cannot be Domains"
+// +kubebuilder:validation:XValidation:rule="!self.metadata.name.startsWith('kube-') && !(self.metadata.name in ['slipway-system', 'slipway-partner']) && !self.metadata.name.matches('^slipway-(member|fleet|terms)-')",message="the namespaces of Kubernetes and of Slipway cannot be Domains"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Role",type=string,JSONPath=`.spec.role`
 // +kubebuilder:printcolumn:name="Access",type=string,JSONPath=`.spec.access`

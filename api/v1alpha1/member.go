@@ -41,17 +41,22 @@ type MemberList struct {
 // +kubebuilder:validation:XValidation:rule="(self.mode == 'Push') == has(self.kubeconfigSecret)",message="a Push member needs kubeconfigSecret, and a Pull member has none"
 // +kubebuilder:validation:XValidation:rule="has(self.owner) == has(oldSelf.owner) && (!has(self.owner) || self.owner == oldSelf.owner)",message="owner is immutable"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.clusterID) || (has(self.clusterID) && self.clusterID == oldSelf.clusterID)",message="clusterID is immutable"
+// +kubebuilder:validation:XValidation:rule="has(self.fleet) == has(oldSelf.fleet) && (!has(self.fleet) || self.fleet == oldSelf.fleet)",message="fleet is immutable"
 type MemberSpec struct {
 	// Mode is Push (the hub runs the agent) or Pull (the agent runs in the member and dials out).
 	Mode MemberMode `json:"mode"`
 
 	// KubeconfigSecret names a Secret in slipway-system whose key `kubeconfig` reaches a Push member.
-	// It may hold inline credentials only.
+	// With `fleet`, the key is `kubeconfig.<fleet>`. It may hold inline credentials only.
 	KubeconfigSecret *LocalReference `json:"kubeconfigSecret,omitempty"`
 
 	// ClusterID is the UID of the cluster's kube-system namespace. Left out, the first heartbeat fixes it.
 	// +kubebuilder:validation:MaxLength=64
 	ClusterID string `json:"clusterID,omitempty"`
+
+	// Fleet is the name that `slipway join --fleet` gave this fleet in the cluster, which may be in others too.
+	// A partner keeps its own choice to itself.
+	Fleet Fleet `json:"fleet,omitempty"`
 
 	// Owner gives the member to one Domain. No other Domain can use it.
 	// +kubebuilder:validation:MaxLength=63

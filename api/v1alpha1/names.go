@@ -2,11 +2,11 @@ package v1alpha1
 
 // Names of what an installation creates.
 const (
-	// SystemNamespace holds the hub's own objects, and the agent's in each member.
+	// SystemNamespace holds the hub's own objects, and in each member those of the fleet with no name.
 	SystemNamespace = "slipway-system"
 	// MemberNamespacePrefix starts the name of each member's namespace on the hub.
 	MemberNamespacePrefix = "slipway-member-"
-	// PartnerNamespace, in a partner's cluster, holds the partner's policy and verdicts. The agent can only read it.
+	// PartnerNamespace holds a partner's policy and verdicts for the fleet with no name. The agent can only read it.
 	PartnerNamespace = "slipway-partner"
 	// HubName names the hub's Deployment, ServiceAccount and leader Lease.
 	HubName = "slipway-hub"
@@ -28,6 +28,8 @@ const (
 const (
 	// LabelMember is on every Member, and holds its name.
 	LabelMember = "slipway.dev/member"
+	// LabelFleet, on the namespaces of a named fleet, holds its name.
+	LabelFleet = "slipway.dev/fleet"
 	// LabelDomain, on a Domain's namespace, holds its name, and LabelDomainRole its role.
 	LabelDomain     = "slipway.dev/domain"
 	LabelDomainRole = "slipway.dev/domain-role"
@@ -37,7 +39,7 @@ const (
 	LabelProtocolPrefix = "protocol.slipway.dev/"
 	// LabelRelease holds the name of the Release that an object belongs to.
 	LabelRelease = "slipway.dev/release"
-	// LabelReleaseNamespace holds that Release's namespace.
+	// LabelReleaseNamespace holds that Release's namespace. In a member of a named fleet, that follows `<fleet>_`.
 	LabelReleaseNamespace = "slipway.dev/release-namespace"
 	// LabelRevision is on every pod that Slipway starts, and holds its component's intent hash.
 	LabelRevision = "slipway.dev/revision"

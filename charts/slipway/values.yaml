@@ -8,6 +8,9 @@ imagePullSecrets: []
 # The name that this cluster joined under. Required for an agent.
 member: ""
 
+# The --fleet that it joined with, if any. The agent then runs in slipway-fleet-<fleet>.
+fleet: ""
+
 # Whether a hub's first installation creates the Domain `default`, whose Releases may do anything in every member.
 defaultDomain: true
 

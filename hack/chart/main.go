@@ -37,7 +37,7 @@ func generate(dir string) error {
 	for name, objects := range map[string][]client.Object{
 		"hub-objects.yaml":      install.HubObjects(),
 		"hub-deployment.yaml":   {install.HubDeployment("IMAGE")},
-		"agent-deployment.yaml": {install.AgentDeployment("MEMBER", "IMAGE")},
+		"agent-deployment.yaml": {install.AgentDeployment("", "MEMBER", "IMAGE")},
 		"domain.yaml":           {install.DefaultDomain()},
 	} {
 		text := []byte(header)

@@ -52,7 +52,7 @@ func TestSetBaselineKeepsWhatOthersChose(t *testing.T) {
 		namespace.Labels = map[string]string{label: had}
 		var got [2]string
 		for i, on := range []bool{true, false} {
-			SetBaseline(namespace, on)
+			SetBaseline("", namespace, on)
 			got[i] = namespace.Labels[label]
 		}
 		if got != want {

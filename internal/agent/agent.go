@@ -22,6 +22,7 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/agent/watch"
 	"slipway.dev/slipway/internal/payload"
 )
@@ -51,6 +52,8 @@ type Agent struct {
 	// Member is the member's name, and Cluster reaches its API server.
 	Member  string
 	Cluster *rest.Config
+	// Fleet is what the member calls the hub's fleet.
+	Fleet v1alpha1.Fleet
 	// Connect opens the hub for as long as ctx lasts.
 	Connect func(ctx context.Context) (Hub, error)
 	Log     logr.Logger

@@ -50,7 +50,7 @@ func (a *Agent) serve(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("reaching the member: %w", err)
 	}
-	terms, err := consent.Read(ctx, member.client)
+	terms, err := consent.Read(ctx, member.client, a.Fleet)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (a *Agent) watch(
 	ctx context.Context, group *errgroup.Group, q *queue, hub Hub, member cluster, terms *consent.Terms,
 ) (work.Connection, error) {
 	options := watch.Options{
-		Config: member.watches, Mapper: member.client.RESTMapper(), Live: member.client, Notify: q.add,
+		Fleet: a.Fleet, Config: member.watches, Mapper: member.client.RESTMapper(), Live: member.client, Notify: q.add,
 	}
 	if terms != nil {
 		options.Namespaces = terms.Namespaces
@@ -101,7 +101,7 @@ func (a *Agent) watch(
 	}
 	conn := work.Connection{
 		Link:   uplink.New(a.Member, hub.Works, hub.Client, hub.Payloads, a.clock()),
-		Member: apply.NewMember(member.client, member.calls), Cache: cache, Terms: terms, Clock: a.clock(),
+		Member: apply.NewMember(a.Fleet, member.client, member.calls), Cache: cache, Terms: terms, Clock: a.clock(),
 	}
 	a.queue.Store(q)
 	addAll := func() error { return q.addAll(ctx, conn.Link) }

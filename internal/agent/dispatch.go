@@ -57,7 +57,7 @@ func (d *dispatcher) setUp(ctx context.Context, w *v1alpha1.Work) error {
 		return d.conn.Link.Answer(ctx, w, nil)
 	}
 	var problem *v1alpha1.Problem
-	err := domain.SetUp(ctx, d.own, w.Spec.Domain)
+	err := domain.SetUp(ctx, d.own, d.conn.Member.Fleet(), w.Spec.Domain)
 	if err != nil {
 		problem = &v1alpha1.Problem{Rejected: apply.Rejects(err), Message: err.Error()}
 	}

@@ -30,8 +30,8 @@ const retryRenewal = time.Minute
 
 // NewPull returns the agent that runs inside a member and dials out. It reads its credential for the hub from a
 // Secret in the member, and keeps that renewed.
-func NewPull(member string, cluster *rest.Config, log logr.Logger) *Agent {
-	a := &Agent{Member: member, Cluster: cluster, Log: log}
+func NewPull(member string, fleet v1alpha1.Fleet, cluster *rest.Config, log logr.Logger) *Agent {
+	a := &Agent{Member: member, Fleet: fleet, Cluster: cluster, Log: log}
 	a.Connect = func(ctx context.Context) (Hub, error) { return dial(ctx, a) }
 	return a
 }
@@ -39,6 +39,7 @@ func NewPull(member string, cluster *rest.Config, log logr.Logger) *Agent {
 // credential is the agent's kubeconfig for the hub.
 type credential struct {
 	member client.Client
+	fleet  v1alpha1.Fleet
 	secret corev1.Secret
 	// token is nil unless the kubeconfig has one.
 	token atomic.Pointer[string]
@@ -55,7 +56,7 @@ func dial(ctx context.Context, a *Agent) (Hub, error) {
 	if err != nil {
 		return Hub{}, err
 	}
-	c := &credential{member: member, clock: a.clock()}
+	c := &credential{member: member, fleet: a.Fleet, clock: a.clock()}
 	config, err := c.read(ctx)
 	if err != nil {
 		return Hub{}, err
@@ -109,7 +110,7 @@ func watchWorks(
 
 // read returns the config for the hub. Clients made from it follow the token as it is renewed.
 func (c *credential) read(ctx context.Context) (*rest.Config, error) {
-	key := client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: v1alpha1.AgentHubSecret}
+	key := client.ObjectKey{Namespace: c.fleet.Namespace(), Name: v1alpha1.AgentHubSecret}
 	if err := c.member.Get(ctx, key, &c.secret); err != nil {
 		return nil, fmt.Errorf("reading Secret %s: %w", key, err)
 	}

@@ -28,7 +28,7 @@ type acceptFlags struct {
 	invitation *install.Invitation
 }
 
-func newAcceptCommand(o *options) *cobra.Command {
+func newAcceptCommand(o *partnerOptions) *cobra.Command {
 	var f acceptFlags
 	cmd := &cobra.Command{
 		Use:   "accept -f INVITATION --allow NAMESPACE",
@@ -55,14 +55,31 @@ func newAcceptCommand(o *options) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := install.Accept(cmd.Context(), cluster, f.invitation, f.terms); err != nil {
+		f.terms.Fleet = o.fleet
+		replaced, err := install.Accept(cmd.Context(), cluster, f.invitation, f.terms)
+		if err != nil {
 			return err
 		}
+		noteReplaced(cmd, replaced)
 		resultf(cmd, "this cluster is the member %s, and allows the namespaces %s",
 			f.invitation.Member, strings.Join(f.terms.Namespaces, ", "))
-		return nil
+		return errors.Join(f.noteSharers(cmd, cluster), noteExposedHub(cmd, cluster))
 	}
 	return cmd
+}
+
+func (f *acceptFlags) noteSharers(cmd *cobra.Command, cluster *connection) error {
+	for _, name := range f.terms.Namespaces {
+		others, err := install.Sharers(cmd.Context(), cluster, f.terms.Fleet, name)
+		if err != nil {
+			return err
+		}
+		if len(others) > 0 {
+			notef(cmd, "The namespace %s is shared with %s: a pod can read any Secret there, and every quota counts all pods.",
+				name, others)
+		}
+	}
+	return nil
 }
 
 // parse reads the invitation, and completes the terms from the flags.

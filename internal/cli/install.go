@@ -46,7 +46,7 @@ func newInstallCommand(o *options) *cobra.Command {
 				v1alpha1.SystemNamespace, v1alpha1.HubName)
 		}
 		notef(cmd, "Add a cluster with `slipway join NAME --member-context CONTEXT`.")
-		return nil
+		return noteExposedHub(cmd, hub)
 	}
 	return cmd
 }
@@ -70,7 +70,7 @@ func newUninstallCommand(o *options) *cobra.Command {
 			for _, name := range slices.Sorted(maps.Keys(remains.Guarded)) {
 				notef(cmd, "Guards may still hold node drains in %s, and so may divided budgets: %s.",
 					name, humanize.Clean(remains.Guarded[name].Error()))
-				notef(cmd, "Lift them with `slipway leave %s --member-context CONTEXT`.", name)
+				notef(cmd, "Lift them with `slipway leave %s --member-context CONTEXT%s`.", name, remains.Fleets[name].Flag())
 			}
 			if err != nil {
 				return err
@@ -79,6 +79,9 @@ func newUninstallCommand(o *options) *cobra.Command {
 			if len(remains.Members) > 0 {
 				notef(cmd, "The agent's account and rights remain in: %s.", strings.Join(remains.Members, ", "))
 				notef(cmd, "Remove them with `slipway leave NAME --member-context CONTEXT`.")
+			}
+			for _, name := range slices.Sorted(maps.Keys(remains.Fleets)) {
+				notef(cmd, "For %s, add `--fleet %s`.", name, remains.Fleets[name])
 			}
 			return nil
 		})

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -59,9 +58,7 @@ the hub: hand it over as you would a password. The command says when that expire
 }
 
 func checkDomainName(flag, name string) error {
-	reserved := strings.HasPrefix(name, "kube-") || strings.HasPrefix(name, v1alpha1.MemberNamespacePrefix) ||
-		name == v1alpha1.SystemNamespace || name == v1alpha1.PartnerNamespace
-	if reserved || len(validation.IsDNS1123Label(name)) > 0 {
+	if v1alpha1.IsReservedNamespace(name) || len(validation.IsDNS1123Label(name)) > 0 {
 		return fmt.Errorf("%s: %q cannot be the name of a Domain or its namespace", flag, name)
 	}
 	return nil

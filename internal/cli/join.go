@@ -69,6 +69,8 @@ Joining again is safe: it brings the credentials, the address and the mode up to
 	flags.BoolVar(&f.pull, "pull", false, "run the agent in the member")
 	flags.StringVar(&f.Owner, "owner", "", "give the member to this Domain alone; it cannot be changed later")
 	flags.StringArrayVar(&f.labels, "label", nil, "label the member with `KEY=VALUE`; may be repeated")
+	flags.Var((*fleetFlag)(&f.Fleet), "fleet",
+		"a `NAME` for this hub's fleet in the cluster, so that it can be in others too")
 	f.toMember.add(cmd, "member", "the hub reaches the member")
 	f.toHub.add(cmd, "hub", "a pull agent reaches the hub")
 	flags.BoolVar(&f.External, "external", false,
@@ -146,17 +148,18 @@ func (f *joinFlags) run(ctx context.Context, cmd *cobra.Command, o *options) err
 	if err != nil {
 		return fmt.Errorf("for the member: %w", err)
 	}
-	credential, err := install.Join(ctx,
+	joined, err := install.Join(ctx,
 		install.Cluster{Client: hub, Config: hub.config, Route: f.hubRoute},
 		install.Cluster{Client: cluster, Config: cluster.config, Route: f.memberRoute},
 		f.JoinOptions)
 	if err != nil {
 		return err
 	}
+	noteReplaced(cmd, joined.Replaced)
 	if f.pull {
-		f.toHub.noteCredential(cmd, credential)
+		f.toHub.noteCredential(cmd, joined.Credential)
 	} else {
-		f.toMember.noteCredential(cmd, credential)
+		f.toMember.noteCredential(cmd, joined.Credential)
 	}
 	if !f.External {
 		if err := f.awaitReady(ctx, cmd, hub); err != nil {

@@ -20,6 +20,7 @@ import (
 
 type leaveFlags struct {
 	cluster *memberFlags
+	fleet   v1alpha1.Fleet
 	force   bool
 	limit   *timeout
 }
@@ -31,7 +32,15 @@ func newLeaveCommand(o *options) *cobra.Command {
 removed from the cluster; that also works for a member that the hub no longer has.`
 	f.cluster = addMemberFlags(cmd, o)
 	cmd.Flags().BoolVar(&f.force, "force", false, "do not wait for the member to be cleaned up; what runs there stays")
+	cmd.Flags().Var((*fleetFlag)(&f.fleet), "fleet",
+		"with --member-context, the fleet's `NAME` in that cluster (default: the Member's)")
 	f.limit = addTimeout(cmd, removalTimeout)
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("fleet") && !f.cluster.given() {
+			return errors.New("--fleet needs --member-context")
+		}
+		return nil
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return f.run(cmd, o, args[0]) }
 	return cmd
 }
@@ -48,13 +57,18 @@ func (f *leaveFlags) run(cmd *cobra.Command, o *options, name string) error {
 		if err := f.depart(cmd, hub, member); err != nil {
 			return err
 		}
-		notef(cmd, "Remove the agent and its rights from the cluster with `slipway leave %s --member-context CONTEXT`.",
-			name)
+		notef(cmd, "Remove the agent and its rights from the cluster with `slipway leave %s --member-context CONTEXT%s`.",
+			name, member.Spec.Fleet.Flag())
 		return nil
 	}
+	departure := install.Departure{Name: name, Member: member}
+	if cmd.Flags().Changed("fleet") {
+		departure.Fleet = &f.fleet
+	}
+	var fleet v1alpha1.Fleet
 	cluster, err := f.cluster.options(o).connect(cmd)
 	if err == nil {
-		err = install.CheckCluster(cmd.Context(), cluster, name, member)
+		fleet, err = departure.Check(cmd.Context(), cluster)
 	}
 	if err != nil {
 		return fmt.Errorf("%w; nothing was changed, and without --member-context only the hub is needed", err)
@@ -64,7 +78,7 @@ func (f *leaveFlags) run(cmd *cobra.Command, o *options, name string) error {
 			return err
 		}
 	}
-	if err := install.RemoveAgent(cmd.Context(), cluster, name); err != nil {
+	if err := install.RemoveAgent(cmd.Context(), cluster, fleet); err != nil {
 		return err
 	}
 	resultf(cmd, "the agent and its rights are removed from %s", name)

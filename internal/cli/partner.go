@@ -18,28 +18,50 @@ import (
 	"slipway.dev/slipway/internal/partner"
 )
 
-func newPartnerCommand(o *options) *cobra.Command {
+func newPartnerCommand(root *options) *cobra.Command {
+	o := &partnerOptions{options: root}
 	cmd := &cobra.Command{
 		Use:   "partner",
 		Short: "Keep control of your own cluster in someone else's fleet",
 		Long:  "These commands act on a partner's own cluster, and need no access to the hub.",
 	}
+	cmd.PersistentFlags().Var((*fleetFlag)(&o.fleet), "fleet",
+		"your `NAME` for the hub's fleet, so that the cluster can be in others too")
 	cmd.AddCommand(newAcceptCommand(o), newReviewCommand(o), newVerdictCommand(o, true), newVerdictCommand(o, false),
 		newPartnerFreezeCommand(o, true), newPartnerFreezeCommand(o, false), newWithdrawCommand(o))
 	return cmd
 }
 
+// partnerOptions choose a partner's cluster, and one of the fleets that it is in.
+type partnerOptions struct {
+	*options
+	fleet v1alpha1.Fleet
+}
+
 // partner connects to a partner's cluster and reads its policy.
-func (o *options) partner(cmd *cobra.Command) (*connection, partner.Policy, error) {
+func (o *partnerOptions) partner(cmd *cobra.Command) (*connection, partner.Policy, error) {
 	cluster, err := o.connect(cmd)
 	if err != nil {
 		return nil, partner.Policy{}, err
 	}
-	policy, err := partner.ReadPolicy(cmd.Context(), cluster)
+	policy, err := partner.ReadPolicy(cmd.Context(), cluster, o.fleet)
 	if apierrors.IsNotFound(err) {
 		err = errors.New("this cluster has accepted no invitation; check --context")
+		if advice := o.otherFleets(cmd, cluster); advice != "" {
+			err = fmt.Errorf("this cluster has accepted no invitation for %s%s", o.fleet.Describe(), advice)
+		}
 	}
 	return cluster, policy, err
+}
+
+// otherFleets returns the end of an error that a wrong --fleet may have caused. It is "" if the cluster is in no other
+// fleet, or the user may not list them.
+func (o *partnerOptions) otherFleets(cmd *cobra.Command, cluster *connection) string {
+	all, _ := install.ReadMemberships(cmd.Context(), cluster)
+	if !slices.ContainsFunc(all, func(m install.Membership) bool { return m.Fleet != o.fleet }) {
+		return ""
+	}
+	return fmt.Sprintf("; the cluster is in %s; choose with --fleet", all)
 }
 
 // proposal is a stored proposal with the partner's verdict.
@@ -50,16 +72,16 @@ type proposal struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-func listProposals(cmd *cobra.Command, o *options) (*connection, []proposal, error) {
+func listProposals(cmd *cobra.Command, o *partnerOptions) (*connection, []proposal, error) {
 	cluster, _, err := o.partner(cmd)
 	if err != nil {
 		return nil, nil, err
 	}
-	stored, err := partner.List(cmd.Context(), cluster)
+	stored, err := partner.List(cmd.Context(), cluster, o.fleet)
 	proposals := make([]proposal, len(stored))
 	for i, p := range stored {
 		proposals[i] = proposal{Proposal: p, State: "Pending"}
-		verdict, errVerdict := partner.ReadVerdict(cmd.Context(), cluster, p.ID)
+		verdict, errVerdict := partner.ReadVerdict(cmd.Context(), cluster, o.fleet, p.ID)
 		err = errors.Join(err, errVerdict)
 		if verdict != nil {
 			proposals[i].State = "Rejected"
@@ -72,16 +94,17 @@ func listProposals(cmd *cobra.Command, o *options) (*connection, []proposal, err
 	return cluster, proposals, err
 }
 
-// findProposal accepts no abbreviated ID: someone could craft other content whose digest has the same prefix.
-func findProposal(proposals []proposal, id string) (proposal, error) {
+// find accepts no abbreviated ID: someone could craft other content whose digest has the same prefix.
+func (o *partnerOptions) find(cmd *cobra.Command, cluster *connection, proposals []proposal, id string) (proposal, error) {
 	i := slices.IndexFunc(proposals, func(p proposal) bool { return p.ID == id })
 	if i < 0 {
-		return proposal{}, fmt.Errorf("there is no proposal %q; `slipway partner review` lists them", id)
+		return proposal{}, fmt.Errorf("there is no proposal %q; `slipway partner review%s` lists them%s",
+			id, o.fleet.Flag(), o.otherFleets(cmd, cluster))
 	}
 	return proposals[i], nil
 }
 
-func newReviewCommand(o *options) *cobra.Command {
+func newReviewCommand(o *partnerOptions) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "review [ID]",
 		Short: "List proposals, or show how one differs from what runs",
@@ -96,7 +119,7 @@ With an ID and -o, print its exact objects instead, Secrets included.`,
 		case err != nil:
 			return err
 		case len(args) == 1:
-			return showProposal(cmd, cluster, proposals, args[0], *output)
+			return showProposal(cmd, o, cluster, proposals, args[0], *output)
 		case *output != "":
 			return encode(cmd.OutOrStdout(), *output, map[string][]proposal{"items": proposals})
 		}
@@ -111,12 +134,14 @@ With an ID and -o, print its exact objects instead, Secrets included.`,
 	return cmd
 }
 
-func showProposal(cmd *cobra.Command, cluster *connection, proposals []proposal, id string, output format) error {
-	proposed, err := findProposal(proposals, id)
+func showProposal(
+	cmd *cobra.Command, o *partnerOptions, cluster *connection, proposals []proposal, id string, output format,
+) error {
+	proposed, err := o.find(cmd, cluster, proposals, id)
 	if err != nil {
 		return err
 	}
-	after, err := partner.Open(cmd.Context(), cluster, proposed.Proposal)
+	after, err := partner.Open(cmd.Context(), cluster, o.fleet, proposed.Proposal)
 	if err != nil {
 		return err
 	}
@@ -126,7 +151,7 @@ func showProposal(cmd *cobra.Command, cluster *connection, proposals []proposal,
 	var before []*unstructured.Unstructured
 	i := slices.IndexFunc(proposals, func(p proposal) bool { return p.Running && p.Work() == proposed.Work() })
 	if i >= 0 {
-		before, err = partner.Open(cmd.Context(), cluster, proposals[i].Proposal)
+		before, err = partner.Open(cmd.Context(), cluster, o.fleet, proposals[i].Proposal)
 		if err != nil {
 			return err
 		}
@@ -144,7 +169,7 @@ func showProposal(cmd *cobra.Command, cluster *connection, proposals []proposal,
 	return nil
 }
 
-func newVerdictCommand(o *options, approved bool) *cobra.Command {
+func newVerdictCommand(o *partnerOptions, approved bool) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "approve ID",
 		Short:             "Let this content, and no other, run in your cluster",
@@ -167,11 +192,11 @@ func newVerdictCommand(o *options, approved bool) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		proposed, err := findProposal(proposals, args[0])
+		proposed, err := o.find(cmd, cluster, proposals, args[0])
 		if err != nil {
 			return err
 		}
-		verdict.Payload = proposed.ID
+		verdict.Fleet, verdict.Payload = o.fleet, proposed.ID
 		if err := install.SetTerms(cmd.Context(), cluster, verdict.Object()); err != nil {
 			return err
 		}
@@ -181,7 +206,7 @@ func newVerdictCommand(o *options, approved bool) *cobra.Command {
 	return cmd
 }
 
-func newPartnerFreezeCommand(o *options, frozen bool) *cobra.Command {
+func newPartnerFreezeCommand(o *partnerOptions, frozen bool) *cobra.Command {
 	cmd := &cobra.Command{Use: "freeze", Short: "Stop the agent from changing anything", Args: cobra.NoArgs}
 	state := "frozen"
 	if !frozen {
@@ -204,7 +229,7 @@ func newPartnerFreezeCommand(o *options, frozen bool) *cobra.Command {
 	return cmd
 }
 
-func newWithdrawCommand(o *options) *cobra.Command {
+func newWithdrawCommand(o *partnerOptions) *cobra.Command {
 	return &cobra.Command{
 		Use: "leave", Short: "Remove the agent and its rights, and leave what runs", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

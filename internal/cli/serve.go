@@ -16,15 +16,19 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/agent"
 	"slipway.dev/slipway/internal/hub"
+	"slipway.dev/slipway/internal/install"
 	"slipway.dev/slipway/internal/kube"
 )
 
 // gcPercent is below Go's default, since a server's heap is mostly caches and it spends most of its time waiting.
 const gcPercent = 50
 
+// fleetCheckTimeout bounds each call that an agent makes before it answers its probes.
+const fleetCheckTimeout = 3 * time.Second
+
 // serverFlags adds the flags that the hub and the agent share, and returns a function that builds the server from them.
 func serverFlags(cmd *cobra.Command, o *options, lease string) func() (kube.Server, error) {
-	server := kube.Server{Lease: lease}
+	server := kube.Server{Namespace: v1alpha1.SystemNamespace, Lease: lease}
 	flags := cmd.Flags()
 	flags.StringVar(&server.HealthAddr, "health-addr", "", "address to serve /healthz and /readyz on (default: none)")
 	flags.StringVar(&server.MetricsAddr, "metrics-addr", "", "address to serve /metrics on (default: none)")
@@ -79,6 +83,9 @@ func newAgentCommand(o *options) *cobra.Command {
 	cmd := &cobra.Command{Use: "agent --member NAME", Short: "Run a pull member's agent", Args: cobra.NoArgs}
 	newServer := serverFlags(cmd, o, v1alpha1.AgentName)
 	member := cmd.Flags().String("member", "", "the name that this cluster joined under")
+	var fleet v1alpha1.Fleet
+	cmd.Flags().Var((*fleetFlag)(&fleet), "fleet",
+		"the `NAME` that the cluster has given the hub's fleet, if any")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *member == "" {
 			return exitf(exitInvalid, "--member is required")
@@ -87,8 +94,16 @@ func newAgentCommand(o *options) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		cluster, err := kube.NewClient(server.Config, fleetCheckTimeout)
+		if err != nil {
+			return err
+		}
+		if err := install.CheckAgent(cmd.Context(), cluster, fleet); err != nil {
+			return err
+		}
+		server.Namespace = fleet.Namespace()
 		return server.Run(cmd.Context(), func(ctx context.Context) error {
-			agent.NewPull(*member, server.Config, server.Log).Run(ctx)
+			agent.NewPull(*member, fleet, server.Config, server.Log).Run(ctx)
 			return nil
 		})
 	}

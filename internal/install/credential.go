@@ -18,6 +18,9 @@ type Credential struct {
 	Proxy string
 	// Life is zero for a token that does not expire.
 	Life kube.Life
+
+	// account is the UID of the token's ServiceAccount, or "".
+	account string
 }
 
 // credentialOf returns the zero value for a kubeconfig that cannot be used.
@@ -26,7 +29,7 @@ func credentialOf(kubeconfig []byte) Credential {
 	if err != nil {
 		return Credential{}
 	}
-	credential := Credential{Server: config.Host}
+	credential := Credential{Server: config.Host, account: kube.AccountOf(config.BearerToken)}
 	credential.Life, _ = kube.LifeOf(config.BearerToken)
 	if proxy, err := (Cluster{Config: config}).proxy(); err == nil && proxy != nil {
 		credential.Proxy = proxy.Redacted()
@@ -37,14 +40,21 @@ func credentialOf(kubeconfig []byte) Credential {
 // Credential describes the invitation's kubeconfig.
 func (i *Invitation) Credential() Credential { return credentialOf([]byte(i.Kubeconfig)) }
 
+// isFromHubOf reports whether two credentials are for one hub: at one address or, if that has changed, of one account.
+func (c Credential) isFromHubOf(other Credential) bool {
+	return c.Server == other.Server || (c.account != "" && c.account == other.account)
+}
+
+// storedKubeconfig returns a pull agent's credential for its hub, or nothing.
+func storedKubeconfig(ctx context.Context, cluster client.Client, fleet v1alpha1.Fleet) ([]byte, error) {
+	secret := hubSecret(fleet, nil)
+	_, err := exists(ctx, cluster, secret)
+	return secret.Data[v1alpha1.KubeconfigKey], err
+}
+
 // usableKubeconfig returns the invitation's kubeconfig, or the one that the agent has renewed it to since. A partner
 // accepts an invitation again to change its terms, and on a hub that caps tokens it is soon out of date.
-func usableKubeconfig(ctx context.Context, cluster client.Client, invitation *Invitation) ([]byte, error) {
-	secret := kubeconfigSecret(v1alpha1.AgentHubSecret, nil)
-	if _, err := exists(ctx, cluster, secret); err != nil {
-		return nil, err
-	}
-	stored := secret.Data[v1alpha1.KubeconfigKey]
+func usableKubeconfig(stored []byte, invitation *Invitation) ([]byte, error) {
 	offered, current := invitation.Credential(), credentialOf(stored)
 	switch expires := offered.Life.Expires; {
 	case expires.IsZero():

@@ -1,7 +1,6 @@
 package install
 
 import (
-	"context"
 	"encoding/base64"
 	"fmt"
 	"net/http"
@@ -12,12 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"slipway.dev/slipway/api/v1alpha1"
 )
 
 func TestARouteReplacesOnlyWhatItNames(t *testing.T) {
@@ -52,17 +47,6 @@ func TestARouteReplacesOnlyWhatItNames(t *testing.T) {
 	}
 }
 
-// storedCredential is a cluster in which every Secret holds this kubeconfig.
-type storedCredential struct {
-	client.Client
-	kubeconfig []byte
-}
-
-func (c storedCredential) Get(_ context.Context, _ client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
-	obj.(*corev1.Secret).Data = map[string][]byte{v1alpha1.KubeconfigKey: c.kubeconfig}
-	return nil
-}
-
 func TestAnInvitationThatIsOutOfDateReplacesNoCredential(t *testing.T) {
 	now := time.Now()
 	issued := func(server string, ago time.Duration) string {
@@ -84,8 +68,7 @@ func TestAnInvitationThatIsOutOfDateReplacesNoCredential(t *testing.T) {
 		"one for a new address": {fresh, moved, moved},
 		"expired and unused":    {"", expired, ""},
 	} {
-		cluster := storedCredential{kubeconfig: []byte(c.stored)}
-		got, err := usableKubeconfig(t.Context(), cluster, &Invitation{Kubeconfig: c.offered})
+		got, err := usableKubeconfig([]byte(c.stored), &Invitation{Kubeconfig: c.offered})
 		if string(got) != c.want || strings.Contains(fmt.Sprint(err), "expired at") != (c.want == "") {
 			t.Errorf("%s: got %v and\n%s", name, err, got)
 		}

@@ -1,9 +1,11 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,9 +19,9 @@ import (
 
 const podsPerPage = 500
 
-// LiftGuards undoes `budget.evictions: Surge` in a cluster that no agent serves any more, where a guard would hold
+// LiftGuards undoes `budget.evictions: Surge` for a fleet that no agent serves any more, where a guard would hold
 // drains for good. The user's budgets and the pods' own deletion costs come back.
-func LiftGuards(ctx context.Context, cluster client.Client) error {
+func LiftGuards(ctx context.Context, cluster client.Client, fleet v1alpha1.Fleet) error {
 	var budgets policyv1.PodDisruptionBudgetList
 	if err := cluster.List(ctx, &budgets, client.HasLabels{v1alpha1.LabelRelease}); err != nil {
 		return fmt.Errorf("list PodDisruptionBudgets: %w", err)
@@ -27,6 +29,9 @@ func LiftGuards(ctx context.Context, cluster client.Client) error {
 	var guards []client.Object
 	for i := range budgets.Items {
 		budget := &budgets.Items[i]
+		if !isOf(fleet, budget) {
+			continue
+		}
 		restored, err := restoreBudget(ctx, cluster, budget)
 		if err != nil {
 			return fmt.Errorf("restore %s: %w", describe(cluster, budget), err)
@@ -39,7 +44,7 @@ func LiftGuards(ctx context.Context, cluster client.Client) error {
 	if err := remove(ctx, cluster, guards...); err != nil {
 		return err
 	}
-	return restoreCosts(ctx, cluster)
+	return restoreCosts(ctx, cluster, fleet)
 }
 
 // restoreBudget reports whether a budget is a rewritten one of the user's. It writes as the agent's field manager, and
@@ -49,15 +54,15 @@ func restoreBudget(ctx context.Context, cluster client.Client, budget *policyv1.
 	if own == nil {
 		return false, err
 	}
-	work := mark.WorkOf(budget)
-	own.SetLabels(labels.Merge(own.GetLabels(), mark.Labels(work)))
-	mark.Set(own, mark.Owner, work)
+	holder := mark.HolderOf(budget)
+	own.SetLabels(labels.Merge(own.GetLabels(), holder.Labels()))
+	holder.Sign(own)
 	return true, cluster.Apply(ctx, client.ApplyConfigurationFromUnstructured(own),
 		client.FieldOwner(mark.Manager), client.ForceOwnership)
 }
 
 // restoreCosts reads the metadata of all pods, since those of an adopted workload have no label to find them by.
-func restoreCosts(ctx context.Context, cluster client.Client) error {
+func restoreCosts(ctx context.Context, cluster client.Client, fleet v1alpha1.Fleet) error {
 	for next := ""; ; {
 		page := &metav1.PartialObjectMetadataList{}
 		page.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
@@ -66,14 +71,7 @@ func restoreCosts(ctx context.Context, cluster client.Client) error {
 		}
 		for _, item := range page.Items {
 			pod := &corev1.Pod{ObjectMeta: item.ObjectMeta}
-			if !guard.IsMarked(pod) {
-				continue
-			}
-			patch := client.MergeFrom(pod.DeepCopy())
-			for key, value := range guard.RestoreCost(pod) {
-				mark.Set(pod, key, value)
-			}
-			if err := cluster.Patch(ctx, pod, patch); client.IgnoreNotFound(err) != nil {
+			if err := restoreCost(ctx, cluster, fleet, pod); err != nil {
 				return fmt.Errorf("restore the deletion cost of %s: %w", describe(cluster, pod), err)
 			}
 		}
@@ -81,4 +79,26 @@ func restoreCosts(ctx context.Context, cluster client.Client) error {
 			return nil
 		}
 	}
+}
+
+// restoreCost tells a pod's fleet by its ReplicaSet, which has the Release's labels even if it was adopted.
+func restoreCost(ctx context.Context, cluster client.Client, fleet v1alpha1.Fleet, pod *corev1.Pod) error {
+	if !guard.IsMarked(pod) {
+		return nil
+	}
+	set := &appsv1.ReplicaSet{}
+	if owner := metav1.GetControllerOf(pod); owner != nil && owner.Kind == "ReplicaSet" {
+		set.Namespace, set.Name = pod.Namespace, owner.Name
+		if _, err := exists(ctx, cluster, set); err != nil {
+			return err
+		}
+	}
+	if cmp.Or(mark.HolderOf(set), mark.HolderOf(pod)).Fleet() != fleet {
+		return nil
+	}
+	patch := client.MergeFrom(pod.DeepCopy())
+	for key, value := range guard.RestoreCost(pod) {
+		mark.Set(pod, key, value)
+	}
+	return client.IgnoreNotFound(cluster.Patch(ctx, pod, patch))
 }

@@ -15,7 +15,6 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/control"
-	"slipway.dev/slipway/internal/heartbeat"
 )
 
 // JoinOptions describe a member.
@@ -24,24 +23,34 @@ type JoinOptions struct {
 	Mode   v1alpha1.MemberMode
 	Owner  string
 	Labels map[string]string
+	// Fleet is what the cluster is to call this hub's fleet.
+	Fleet v1alpha1.Fleet
 	// External leaves out a pull agent's Deployment: someone else runs `slipway agent`.
 	External bool
 	Image    string
 }
 
+// Joined is the outcome of a join.
+type Joined struct {
+	// Credential describes the kubeconfig that the hub or, in pull mode, the agent has been given.
+	Credential Credential
+	// Replaced is the membership that the cluster had in its place, under a hub that this one knows nothing of, or nil.
+	Replaced *Membership
+}
+
 // Join makes a cluster a member, or brings an existing member's credentials and mode up to date. It writes
-// nothing if it refuses. It describes the kubeconfig that it has given the hub or, in pull mode, the agent.
-func Join(ctx context.Context, hub, cluster Cluster, options JoinOptions) (Credential, error) {
+// nothing if it refuses.
+func Join(ctx context.Context, hub, cluster Cluster, options JoinOptions) (Joined, error) {
 	j := joining{JoinOptions: options, hub: hub, cluster: cluster}
 	if err := j.prepare(ctx); err != nil {
-		return Credential{}, err
+		return Joined{}, err
 	}
 	connect := j.push
 	if j.Mode == v1alpha1.MemberPull {
 		connect = j.pull
 	}
 	err := connect(ctx)
-	return credentialOf(j.kubeconfig), err
+	return Joined{Credential: credentialOf(j.kubeconfig), Replaced: j.replaced}, err
 }
 
 // prepare checks that the cluster may join, and writes what both modes need.
@@ -50,11 +59,10 @@ func (j *joining) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("in the member: %w", err)
 	}
-	hubID, err := clusterID(ctx, j.hub)
+	j.hubID, err = clusterID(ctx, j.hub)
 	if err != nil {
 		return fmt.Errorf("on the hub: %w", err)
 	}
-	j.self = j.id == hubID
 	var members v1alpha1.MemberList
 	if err := j.hub.List(ctx, &members); err != nil {
 		return fmt.Errorf("list Members: %w", err)
@@ -65,36 +73,21 @@ func (j *joining) prepare(ctx context.Context) (err error) {
 	if err := admit(members.Items, j.id, j.JoinOptions); err != nil {
 		return err
 	}
-	if _, err := j.writeMember(ctx, client.NewDryRunClient(j.hub)); err != nil {
+	if j.replaced, err = j.checkVacancy(ctx, members.Items); err != nil {
 		return err
 	}
-	if err := apply(ctx, j.cluster, AgentObjects(j.Name)...); err != nil {
+	if trial, err := j.writeMember(ctx, client.NewDryRunClient(j.hub)); err != nil || trial.Spec.Fleet != j.Fleet {
+		return cmp.Or(err, control.Refusef("the hub is too old for --fleet; upgrade it with `slipway install`"))
+	}
+	objects := AgentObjects(j.Fleet, j.Name)
+	if j.Fleet != "" {
+		objects[0].SetAnnotations(map[string]string{annotationHubCluster: j.hubID})
+	}
+	if err := apply(ctx, j.cluster, objects...); err != nil {
 		return fmt.Errorf("in the member: %w", err)
 	}
 	if err := apply(ctx, j.hub, MemberHubObjects(j.Name)...); err != nil {
 		return fmt.Errorf("on the hub: %w", err)
-	}
-	return nil
-}
-
-// admit refuses to give a cluster a second name, or a name a second cluster.
-func admit(members []v1alpha1.Member, id string, options JoinOptions) error {
-	for _, member := range members {
-		known := heartbeat.ClusterOf(&member)
-		switch {
-		case member.Name != options.Name && known == id:
-			return control.Refusef("this cluster has already joined as %s; "+
-				"to rename it, run `slipway leave %[1]s` first", member.Name)
-		case member.Name != options.Name:
-		case known != "" && known != id:
-			return control.Refusef("the name %s belongs to another cluster; "+
-				"choose another, or run `slipway leave %[1]s` first", member.Name)
-		case member.DeletionTimestamp != nil:
-			return control.Refusef("%s is leaving; finish that with `slipway leave %[1]s`, then join again",
-				member.Name)
-		case options.Owner != "" && options.Owner != member.Spec.Owner:
-			return control.Refusef("the owner of %s cannot change; run `slipway leave %[1]s` first", member.Name)
-		}
 	}
 	return nil
 }
@@ -110,9 +103,9 @@ func clusterID(ctx context.Context, c client.Client) (string, error) {
 type joining struct {
 	JoinOptions
 	hub, cluster Cluster
-	id           string
-	// self is true when the hub's cluster is the member.
-	self bool
+	// id and hubID are equal when the hub's cluster is the member.
+	id, hubID string
+	replaced  *Membership
 	// kubeconfig is the one that has been made.
 	kubeconfig []byte
 }
@@ -127,6 +120,7 @@ func (j *joining) writeMember(ctx context.Context, hub client.Client) (*v1alpha1
 			maps.Copy(member.Labels, j.Labels)
 			member.Spec.Mode = j.Mode
 			member.Spec.ClusterID = j.id
+			member.Spec.Fleet = j.Fleet
 			member.Spec.KubeconfigSecret = nil
 			if j.Mode == v1alpha1.MemberPush {
 				member.Spec.KubeconfigSecret = &v1alpha1.LocalReference{Name: pushSecretName(j.Name)}
@@ -149,12 +143,12 @@ func (j *joining) push(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	j.kubeconfig, err = pushKubeconfig(ctx, j.cluster, j.self && hubInCluster)
+	j.kubeconfig, err = pushKubeconfig(ctx, j.cluster, j.Fleet, j.id == j.hubID && hubInCluster)
 	if err != nil {
 		return fmt.Errorf("in the member: %w", err)
 	}
 	// A member that was joined by pull must not be left with two agents.
-	err = remove(ctx, j.cluster, AgentDeployment(j.Name, ""), kubeconfigSecret(v1alpha1.AgentHubSecret, nil))
+	err = remove(ctx, j.cluster, AgentDeployment(j.Fleet, j.Name, ""), hubSecret(j.Fleet, nil))
 	if err != nil {
 		return err
 	}
@@ -162,7 +156,7 @@ func (j *joining) push(ctx context.Context) error {
 		return err
 	}
 	// The Secret comes before the Member, so that the hub never finds a Member that it cannot reach.
-	secret := kubeconfigSecret(pushSecretName(j.Name), j.kubeconfig)
+	secret := pushSecret(j.Name, j.Fleet, j.kubeconfig)
 	if err := apply(ctx, j.hub, secret); err != nil {
 		return err
 	}
@@ -180,7 +174,7 @@ func (j *joining) pull(ctx context.Context) error {
 	if err := apply(ctx, j.hub, PullHubObjects(j.Name)...); err != nil {
 		return fmt.Errorf("on the hub: %w", err)
 	}
-	kubeconfig, fingerprint, err := pullKubeconfig(ctx, j.hub, j.Name, j.self && !j.External)
+	kubeconfig, fingerprint, err := pullKubeconfig(ctx, j.hub, j.Name, j.id == j.hubID && !j.External)
 	if err != nil {
 		return fmt.Errorf("on the hub: %w", err)
 	}
@@ -189,16 +183,16 @@ func (j *joining) pull(ctx context.Context) error {
 		return err
 	}
 	// The hub keeps no way into a member that was joined by push.
-	if err := remove(ctx, j.hub, kubeconfigSecret(pushSecretName(j.Name), nil)); err != nil {
+	if err := remove(ctx, j.hub, pushSecret(j.Name, j.Fleet, nil)); err != nil {
 		return err
 	}
-	if err := remove(ctx, j.cluster, pushToken()); err != nil {
+	if err := remove(ctx, j.cluster, pushToken(j.Fleet)); err != nil {
 		return err
 	}
-	objects := []client.Object{kubeconfigSecret(v1alpha1.AgentHubSecret, kubeconfig)}
+	objects := []client.Object{hubSecret(j.Fleet, kubeconfig)}
 	if !j.External {
 		// The agent restarts when the hub is a different one, and only then.
-		agent := AgentDeployment(j.Name, j.Image)
+		agent := AgentDeployment(j.Fleet, j.Name, j.Image)
 		agent.Spec.Template.Annotations = map[string]string{"slipway.dev/hub": fingerprint}
 		objects = append(objects, agent)
 	}

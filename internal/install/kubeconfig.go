@@ -15,8 +15,8 @@ import (
 )
 
 // pushKubeconfig lets the hub act in a member as the agent.
-func pushKubeconfig(ctx context.Context, member Cluster, fromInside bool) ([]byte, error) {
-	secret := pushToken()
+func pushKubeconfig(ctx context.Context, member Cluster, fleet v1alpha1.Fleet, fromInside bool) ([]byte, error) {
+	secret := pushToken(fleet)
 	if err := apply(ctx, member, secret); err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func pushKubeconfig(ctx context.Context, member Cluster, fromInside bool) ([]byt
 	if err != nil {
 		return nil, err
 	}
-	return tokenKubeconfig(endpoint, v1alpha1.SystemNamespace, string(secret.Data[corev1.ServiceAccountTokenKey]))
+	return tokenKubeconfig(endpoint, fleet.Namespace(), string(secret.Data[corev1.ServiceAccountTokenKey]))
 }
 
 // pullKubeconfig lets a member's agent act on the hub. The fingerprint stays the same for as long as earlier

@@ -2,52 +2,115 @@ package install
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/control"
 	"slipway.dev/slipway/internal/heartbeat"
+	"slipway.dev/slipway/internal/partner"
 )
 
-// CheckCluster refuses a cluster that is not the named member's, so that a wrong context cannot take away
-// another member's agent. The member is nil if the hub no longer has it.
-func CheckCluster(ctx context.Context, cluster client.Client, name string, member *v1alpha1.Member) error {
-	id, err := clusterID(ctx, cluster)
-	if err != nil {
-		return err
-	}
-	if member != nil && heartbeat.ClusterOf(member) != "" && heartbeat.ClusterOf(member) != id {
-		return control.Refusef("the member context points at a cluster that is not %s", name)
-	}
-	account := &corev1.ServiceAccount{ObjectMeta: objectMeta(v1alpha1.SystemNamespace, v1alpha1.AgentName)}
-	if _, err := exists(ctx, cluster, account); err != nil {
-		return err
-	}
-	if joinedAs := account.Labels[v1alpha1.LabelMember]; joinedAs != "" && joinedAs != name {
-		return control.Refusef("the member context points at a cluster that joined as %s, not as %s", joinedAs, name)
-	}
-	return nil
+// Departure says whose agent is to be removed.
+type Departure struct {
+	Name string
+	// Member is nil if the hub no longer has it.
+	Member *v1alpha1.Member
+	// Fleet is nil unless the user has named one.
+	Fleet *v1alpha1.Fleet
 }
 
-// RemoveAgent takes the agent, its credentials and its rights out of a cluster, and then lets go of what it has
-// left. The system namespace stays if a hub lives in it.
-func RemoveAgent(ctx context.Context, cluster client.Client, name string) error {
+// Check returns the fleet to leave. It refuses a cluster that is not the named member's, so that a wrong context or a
+// wrong fleet cannot take away another agent.
+func (d Departure) Check(ctx context.Context, cluster client.Client) (v1alpha1.Fleet, error) {
+	id, err := clusterID(ctx, cluster)
+	if err != nil {
+		return "", err
+	}
+	if d.Member != nil && heartbeat.ClusterOf(d.Member) != "" && heartbeat.ClusterOf(d.Member) != id {
+		return "", control.Refusef("the member context points at a cluster that is not %s", d.Name)
+	}
+	all, err := ReadMemberships(ctx, cluster)
+	if err != nil {
+		return "", err
+	}
+	fleet, err := d.fleetAmong(all)
+	if err != nil {
+		return "", err
+	}
+	if found := all.In(fleet); found != nil && found.Member != d.Name {
+		if len(all) > 1 {
+			return "", control.Refusef("the member context points at a cluster that is in %s; "+
+				"it is not %s in %s", all, d.Name, fleet.Describe())
+		}
+		return "", control.Refusef("the member context points at a cluster that joined as %s, not as %s",
+			found.Member, d.Name)
+	}
+	return fleet, checkNamespaces(ctx, cluster, fleet)
+}
+
+// fleetAmong takes the fleet from the hub if that knows it, which it does unless the member is gone or was invited.
+func (d Departure) fleetAmong(all Memberships) (v1alpha1.Fleet, error) {
+	if m := d.Member; m != nil && (m.Spec.Fleet != "" || m.Spec.ClusterID != "" || m.Spec.Mode == v1alpha1.MemberPush) {
+		if d.Fleet != nil && *d.Fleet != m.Spec.Fleet {
+			return "", control.Refusef("%s has joined as a member of %s, not of %s",
+				d.Name, m.Spec.Fleet.Describe(), d.Fleet.Describe())
+		}
+		return m.Spec.Fleet, nil
+	}
+	if d.Fleet != nil {
+		return *d.Fleet, all.check(*d.Fleet)
+	}
+	if all.In("") != nil && slices.ContainsFunc(all, func(m Membership) bool { return m.Fleet != "" && m.Member == d.Name }) {
+		return "", control.Refusef("this cluster is in %s; choose with --fleet, "+
+			"which is '' for the one with no name", all)
+	}
+	return "", all.check("")
+}
+
+// RemoveAgent takes a fleet's agent, its credentials and its rights out of a cluster, and lets go of what it has left.
+func RemoveAgent(ctx context.Context, cluster client.Client, fleet v1alpha1.Fleet) error {
+	objects := append(AgentObjects(fleet, ""), pushToken(fleet))
+	switch policy, err := partner.ReadPolicy(ctx, cluster, fleet); {
+	case err == nil, errors.Is(err, partner.ErrNoNamespace):
+		objects = append(objects, PartnerObjects(policy)...)
+	case !apierrors.IsNotFound(err):
+		return fmt.Errorf("read the partner's terms: %w", err)
+	}
+	return dismantle(ctx, cluster, fleet, objects)
+}
+
+// dismantle removes a fleet's objects, given in the order in which they are written, with its agent. What shows that
+// the cluster is in the fleet goes last, so that a second try finds it. The system namespace stays if a hub lives in it.
+func dismantle(ctx context.Context, cluster client.Client, fleet v1alpha1.Fleet, objects []client.Object) error {
 	isHub, err := exists(ctx, cluster, hubAccount())
 	if err != nil {
 		return err
 	}
-	objects := append(AgentObjects(name),
-		kubeconfigSecret(v1alpha1.AgentHubSecret, nil), pushToken(), AgentDeployment(name, ""))
-	slices.Reverse(objects)
-	err = remove(ctx, cluster, slices.DeleteFunc(objects, func(object client.Object) bool {
-		_, isNamespace := object.(*corev1.Namespace)
-		return isNamespace && isHub
-	})...)
-	if err != nil {
+	first := []client.Object{AgentDeployment(fleet, "", ""), hubSecret(fleet, nil)}
+	var last []client.Object
+	for _, object := range slices.Backward(objects) {
+		switch object.(type) {
+		case *corev1.Namespace:
+			if !isHub || object.GetName() != v1alpha1.SystemNamespace {
+				last = append(last, object)
+			}
+		case *corev1.ServiceAccount, *corev1.ConfigMap:
+			last = append(last, object)
+		default:
+			first = append(first, object)
+		}
+	}
+	if err := remove(ctx, cluster, first...); err != nil {
 		return err
 	}
-	return LetGo(ctx, cluster)
+	if err := LetGo(ctx, cluster, fleet); err != nil {
+		return err
+	}
+	return remove(ctx, cluster, last...)
 }

@@ -11,24 +11,38 @@ import (
 )
 
 // AgentObjects returns what a member needs in either mode: the agent's identity, with the right to apply anything.
-func AgentObjects(member string) []client.Object {
+// The first object is its namespace.
+func AgentObjects(fleet v1alpha1.Fleet, member string) []client.Object {
 	return []client.Object{
-		restrictedNamespace(v1alpha1.SystemNamespace),
-		agentAccount(v1alpha1.SystemNamespace, member),
+		fleetNamespace(fleet, fleet.Namespace()),
+		agentAccount(fleet.Namespace(), member),
 		&rbacv1.ClusterRole{
-			ObjectMeta: objectMeta("", v1alpha1.AgentName),
+			ObjectMeta: objectMeta("", fleet.Qualify(v1alpha1.AgentName)),
 			Rules: []rbacv1.PolicyRule{
 				rule(rbacv1.APIGroupAll, []string{rbacv1.ResourceAll}, rbacv1.VerbAll),
 				{NonResourceURLs: []string{rbacv1.NonResourceAll}, Verbs: []string{rbacv1.VerbAll}},
 			},
 		},
-		clusterRoleBinding(v1alpha1.AgentName),
+		agentClusterBinding(fleet, v1alpha1.AgentName),
 	}
 }
 
+// agentClusterBinding gives a fleet's agent that fleet's ClusterRole of this name.
+func agentClusterBinding(fleet v1alpha1.Fleet, role string) *rbacv1.ClusterRoleBinding {
+	binding := clusterRoleBinding(fleet.Qualify(role))
+	binding.Subjects = accountSubjects(fleet.Namespace(), v1alpha1.AgentName)
+	return binding
+}
+
 // AgentDeployment runs the agent in a pull member.
-func AgentDeployment(member, image string) *appsv1.Deployment {
-	return server(v1alpha1.AgentName, image, 1, "1Gi", "agent", "--member", member)
+func AgentDeployment(fleet v1alpha1.Fleet, member, image string) *appsv1.Deployment {
+	args := []string{"agent", "--member", member}
+	if fleet != "" {
+		args = append(args, "--fleet", string(fleet))
+	}
+	agent := server(v1alpha1.AgentName, image, 1, "1Gi", args...)
+	agent.Namespace = fleet.Namespace()
+	return agent
 }
 
 // MemberHubObjects returns what the hub needs for a member in either mode.
@@ -73,9 +87,9 @@ func agentAccount(namespace, member string) *corev1.ServiceAccount {
 }
 
 // pushToken asks a member's token controller for a token of the agent that does not expire.
-func pushToken() *corev1.Secret {
+func pushToken(fleet v1alpha1.Fleet) *corev1.Secret {
 	secret := &corev1.Secret{
-		ObjectMeta: objectMeta(v1alpha1.SystemNamespace, v1alpha1.AgentName+"-token"),
+		ObjectMeta: objectMeta(fleet.Namespace(), v1alpha1.AgentName+"-token"),
 		Type:       corev1.SecretTypeServiceAccountToken,
 	}
 	secret.Annotations = map[string]string{corev1.ServiceAccountNameKey: v1alpha1.AgentName}
@@ -84,9 +98,18 @@ func pushToken() *corev1.Secret {
 
 func pushSecretName(member string) string { return "member-" + member }
 
-func kubeconfigSecret(name string, kubeconfig []byte) *corev1.Secret {
+// pushSecret holds the hub's credential for a push member.
+func pushSecret(member string, fleet v1alpha1.Fleet, kubeconfig []byte) *corev1.Secret {
 	return &corev1.Secret{
-		ObjectMeta: objectMeta(v1alpha1.SystemNamespace, name),
+		ObjectMeta: objectMeta(v1alpha1.SystemNamespace, pushSecretName(member)),
+		Data:       map[string][]byte{fleet.Qualify(v1alpha1.KubeconfigKey): kubeconfig},
+	}
+}
+
+// hubSecret holds a pull agent's credential for the hub.
+func hubSecret(fleet v1alpha1.Fleet, kubeconfig []byte) *corev1.Secret {
+	return &corev1.Secret{
+		ObjectMeta: objectMeta(fleet.Namespace(), v1alpha1.AgentHubSecret),
 		Data:       map[string][]byte{v1alpha1.KubeconfigKey: kubeconfig},
 	}
 }

@@ -25,7 +25,7 @@ func (c unreadableTerms) Get(_ context.Context, key client.ObjectKey, obj client
 
 func TestAcceptWritesNothingIfTheCurrentTermsCannotBeRead(t *testing.T) {
 	cluster := unreadableTerms{err: apierrors.NewTimeoutError("slow", 1)}
-	err := Accept(t.Context(), cluster, &Invitation{Member: "bob-1"}, AcceptOptions{Namespaces: []string{"bob"}})
+	_, err := Accept(t.Context(), cluster, &Invitation{Member: "bob-1"}, AcceptOptions{Namespaces: []string{"bob"}})
 	if !errors.Is(err, cluster.err) {
 		t.Errorf("got %v, want the failure to read", err)
 	}

@@ -15,12 +15,16 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/control"
+	"slipway.dev/slipway/internal/partner"
+	"slipway.dev/slipway/internal/payload"
 )
 
 // Remains is what an uninstall leaves in the members.
 type Remains struct {
 	// Members names all that the hub had. They keep the agent's account and rights.
 	Members []string
+	// Fleets holds the fleet of each member that has joined with one.
+	Fleets map[string]v1alpha1.Fleet
 	// Guarded says, by member, why it may still have guards against evictions, or parts of budgets.
 	Guarded map[string]error
 }
@@ -52,9 +56,12 @@ func Uninstall(ctx context.Context, c client.Client) (Remains, error) {
 		return m.reachIn(ctx)
 	})
 
-	remains := Remains{Guarded: map[string]error{}}
+	remains := Remains{Fleets: map[string]v1alpha1.Fleet{}, Guarded: map[string]error{}}
 	for _, member := range list.Items {
 		remains.Members = append(remains.Members, member.Name)
+		if member.Spec.Fleet != "" {
+			remains.Fleets[member.Name] = member.Spec.Fleet
+		}
 	}
 	for _, m := range guarded {
 		if m.left != nil {
@@ -72,8 +79,10 @@ func removeHub(ctx context.Context, c client.Client, members []string) error {
 	if err := control.DeleteAllPacked(ctx, c); err != nil {
 		return err
 	}
-	// The agent's objects are here if the hub was its own member.
-	objects := slices.Concat(HubObjects(), AgentObjects(""))
+	objects, err := hubsOwn(ctx, c)
+	if err != nil {
+		return err
+	}
 	var namespaces corev1.NamespaceList
 	if err := c.List(ctx, &namespaces); err != nil {
 		return fmt.Errorf("list namespaces: %w", err)
@@ -88,6 +97,30 @@ func removeHub(ctx context.Context, c client.Client, members []string) error {
 		return err
 	}
 	return awaitGone(ctx, c, objects)
+}
+
+// hubsOwn returns the hub's objects, which take slipway-system with them unless another hub's agent lives there.
+func hubsOwn(ctx context.Context, c client.Client) ([]client.Object, error) {
+	shared, err := partner.HasPolicy(ctx, c, "")
+	if err != nil {
+		return nil, fmt.Errorf("read the partner's terms: %w", err)
+	}
+	if !shared {
+		// The agent's objects are here if the hub was its own member, in the fleet with no name.
+		return slices.Concat(HubObjects(), AgentObjects("", "")), nil
+	}
+	objects := slices.DeleteFunc(HubObjects(), func(o client.Object) bool { return o.GetName() == v1alpha1.SystemNamespace })
+	revisions := &metav1.PartialObjectMetadataList{}
+	revisions.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
+	err = c.List(ctx, revisions, client.InNamespace(v1alpha1.SystemNamespace),
+		client.HasLabels{payload.LabelBlob, v1alpha1.LabelRelease})
+	if err != nil {
+		return nil, fmt.Errorf("list the revisions: %w", err)
+	}
+	for _, chunk := range revisions.Items {
+		objects = append(objects, &corev1.Secret{ObjectMeta: objectMeta(chunk.Namespace, chunk.Name)})
+	}
+	return objects, nil
 }
 
 // removeCRDs takes the Releases first: while one is left, a deleted Member means a drain.

@@ -143,7 +143,7 @@ func (m *guardedMember) takeCredential(ctx context.Context, hub client.Client) e
 	if err := hub.Get(ctx, key, secret); err != nil {
 		return err
 	}
-	config, err := kube.InlineConfig(secret.Data[v1alpha1.KubeconfigKey])
+	config, err := kube.PushConfig(&m.member, secret)
 	if err != nil {
 		return err
 	}
@@ -156,5 +156,5 @@ func (m *guardedMember) reachIn(ctx context.Context) error {
 	if m.left != nil {
 		return m.left
 	}
-	return LetGo(ctx, m.cluster)
+	return LetGo(ctx, m.cluster, m.member.Spec.Fleet)
 }

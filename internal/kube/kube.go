@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -70,6 +71,16 @@ func InlineConfig(data []byte) (*rest.Config, error) {
 		}
 	}
 	return clientcmd.NewDefaultClientConfig(*config, nil).ClientConfig()
+}
+
+// PushConfig reads a push member's Secret. A named fleet has a key of its own, so that a hub from before there were
+// fleets cannot use the credential, and act with it as the fleet with no name.
+func PushConfig(m *v1alpha1.Member, secret *corev1.Secret) (*rest.Config, error) {
+	key := m.Spec.Fleet.Qualify(v1alpha1.KubeconfigKey)
+	if m.Spec.Fleet != "" && len(secret.Data[key]) == 0 {
+		return nil, fmt.Errorf("it has no key %q, which a member of %s needs", key, m.Spec.Fleet.Describe())
+	}
+	return InlineConfig(secret.Data[key])
 }
 
 // OnChange calls handle with every object that an informer adds, updates or deletes.

@@ -18,16 +18,14 @@ import (
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
-
-	"slipway.dev/slipway/api/v1alpha1"
 )
 
 // Server is a long-running process of which one replica leads.
 type Server struct {
 	Config *rest.Config
-	// Lease names the leader's Lease in slipway-system.
-	Lease         string
-	LeaseDuration time.Duration
+	// Namespace and Lease name the leader's Lease.
+	Namespace, Lease string
+	LeaseDuration    time.Duration
 	// HealthAddr serves /healthz and /readyz, MetricsAddr /metrics, and ProfileAddr /debug/pprof. Each may be empty.
 	HealthAddr, MetricsAddr, ProfileAddr string
 	Log                                  logr.Logger
@@ -86,7 +84,7 @@ func listen(ctx context.Context, group *errgroup.Group, addr string, handler htt
 func (s Server) term(ctx context.Context, lead func(ctx context.Context) error) error {
 	host, _ := os.Hostname()
 	renew := s.LeaseDuration * 2 / 3
-	lock, err := resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock, v1alpha1.SystemNamespace, s.Lease,
+	lock, err := resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock, s.Namespace, s.Lease,
 		resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())}, s.Config, renew)
 	if err != nil {
 		return err

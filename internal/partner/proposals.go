@@ -18,8 +18,8 @@ import (
 	"slipway.dev/slipway/internal/payload"
 )
 
-// The proposal store is where the agent puts payloads for the partner to read: Secrets in slipway-system. These
-// labels are a stored format.
+// The proposal store is where the agent puts payloads for the partner to read: Secrets in its fleet's namespace.
+// These labels are a stored format.
 const (
 	labelRelease          = "slipway.dev/shelf"
 	labelReleaseNamespace = "slipway.dev/shelf-namespace"
@@ -46,18 +46,20 @@ func labelsFor(work string) map[string]string {
 	return map[string]string{labelRelease: name, labelReleaseNamespace: namespace}
 }
 
-func chunks(ctx context.Context, c client.Reader, filter client.ListOption) ([]metav1.PartialObjectMetadata, error) {
+func chunks(
+	ctx context.Context, c client.Reader, fleet v1alpha1.Fleet, filter client.ListOption,
+) ([]metav1.PartialObjectMetadata, error) {
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(schema.GroupVersionKind{Version: "v1", Kind: "SecretList"})
-	if err := c.List(ctx, list, client.InNamespace(v1alpha1.SystemNamespace), filter); err != nil {
+	if err := c.List(ctx, list, client.InNamespace(fleet.Namespace()), filter); err != nil {
 		return nil, fmt.Errorf("listing the proposals: %w", err)
 	}
 	return list.Items, nil
 }
 
 // List returns the stored proposals, sorted by Release and age.
-func List(ctx context.Context, c client.Reader) ([]Proposal, error) {
-	stored, err := chunks(ctx, c, client.HasLabels{labelRelease})
+func List(ctx context.Context, c client.Reader, fleet v1alpha1.Fleet) ([]Proposal, error) {
+	stored, err := chunks(ctx, c, fleet, client.HasLabels{labelRelease})
 	var proposals []Proposal
 	for _, s := range stored {
 		if id := s.Labels[payload.LabelBlob]; s.Name == payload.SecretName(id, 0) {
@@ -74,10 +76,12 @@ func List(ctx context.Context, c client.Reader) ([]Proposal, error) {
 }
 
 // Open returns the objects that a proposal would put in the cluster. It fails if their digest is not its ID.
-func Open(ctx context.Context, c client.Reader, p Proposal) ([]*unstructured.Unstructured, error) {
+func Open(
+	ctx context.Context, c client.Reader, fleet v1alpha1.Fleet, p Proposal,
+) ([]*unstructured.Unstructured, error) {
 	data, err := payload.Load(ctx, p.ID, func(ctx context.Context, name string) (*corev1.Secret, error) {
 		secret := &corev1.Secret{}
-		return secret, c.Get(ctx, client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: name}, secret)
+		return secret, c.Get(ctx, client.ObjectKey{Namespace: fleet.Namespace(), Name: name}, secret)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", p.ID, err)
@@ -97,10 +101,10 @@ func Open(ctx context.Context, c client.Reader, p Proposal) ([]*unstructured.Uns
 // that payload is marked as running. Otherwise the one that has the mark keeps it, and stays in the store, unless
 // removed says that the Release has left the cluster.
 func Store(
-	ctx context.Context, c client.Client, work string, names []string, running string, removed bool,
-	read func(name string) ([]byte, error),
+	ctx context.Context, c client.Client, fleet v1alpha1.Fleet, work string, names []string, running string,
+	removed bool, read func(name string) ([]byte, error),
 ) error {
-	stored, err := chunks(ctx, c, client.MatchingLabels(labelsFor(work)))
+	stored, err := chunks(ctx, c, fleet, client.MatchingLabels(labelsFor(work)))
 	if err != nil {
 		return err
 	}
@@ -115,7 +119,7 @@ func Store(
 		}
 		labels := labelsFor(work)
 		labels[labelRunning] = fmt.Sprint(name == running)
-		for _, secret := range payload.Secrets(v1alpha1.SystemNamespace, name, labels, payload.Compress(data)) {
+		for _, secret := range payload.Secrets(fleet.Namespace(), name, labels, payload.Compress(data)) {
 			if err := c.Create(ctx, secret); client.IgnoreAlreadyExists(err) != nil {
 				return fmt.Errorf("storing the proposal: %w", err)
 			}

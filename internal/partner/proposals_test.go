@@ -11,7 +11,7 @@ import (
 func TestStoreKeepsWhatIsProposedAndWhatRuns(t *testing.T) {
 	cluster := fake.NewClientBuilder().Build()
 	read := func(name string) ([]byte, error) { return []byte(name), nil }
-	if err := Store(t.Context(), cluster, "alice.other", []string{"x"}, "", false, read); err != nil {
+	if err := Store(t.Context(), cluster, "", "alice.other", []string{"x"}, "", false, read); err != nil {
 		t.Fatal(err)
 	}
 	for _, step := range []struct {
@@ -28,11 +28,11 @@ func TestStoreKeepsWhatIsProposedAndWhatRuns(t *testing.T) {
 		{"the old one goes after it", "c", "c", false, "c* x"},
 		{"the Release is removed", "", "", true, "x"},
 	} {
-		err := Store(t.Context(), cluster, "alice.app", strings.Fields(step.payloads), step.running, step.removed, read)
+		err := Store(t.Context(), cluster, "", "alice.app", strings.Fields(step.payloads), step.running, step.removed, read)
 		if err != nil {
 			t.Fatal(err)
 		}
-		proposals, err := List(t.Context(), cluster)
+		proposals, err := List(t.Context(), cluster, "")
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -16,7 +16,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 )
 
-// The policy and the verdicts are ConfigMaps in v1alpha1.PartnerNamespace. Their keys are a stored format.
+// The policy and the verdicts are ConfigMaps in a fleet's TermsNamespace. Their keys are a stored format.
 const (
 	policyName         = "policy"
 	keyMember          = "member"
@@ -31,6 +31,8 @@ const (
 
 // Policy is a partner's terms.
 type Policy struct {
+	// Fleet is the one that they are for.
+	Fleet v1alpha1.Fleet
 	// Member is the name that the cluster has on the hub.
 	Member string
 	// Namespaces are the only ones that the agent has rights in.
@@ -39,11 +41,11 @@ type Policy struct {
 	Frozen          bool
 }
 
-// ReadPolicy returns NotFound in a cluster that is not a partner's. It fails safe: a flag with any value but "false" is
-// on.
-func ReadPolicy(ctx context.Context, c client.Reader) (Policy, error) {
+// ReadPolicy returns NotFound in a cluster that is no partner of this fleet. It fails safe: a flag with any value but
+// "false" is on.
+func ReadPolicy(ctx context.Context, c client.Reader, fleet v1alpha1.Fleet) (Policy, error) {
 	var stored corev1.ConfigMap
-	err := c.Get(ctx, client.ObjectKey{Namespace: v1alpha1.PartnerNamespace, Name: policyName}, &stored)
+	err := c.Get(ctx, client.ObjectKey{Namespace: fleet.TermsNamespace(), Name: policyName}, &stored)
 	if err != nil {
 		return Policy{}, err
 	}
@@ -52,7 +54,7 @@ func ReadPolicy(ctx context.Context, c client.Reader) (Policy, error) {
 	})
 	slices.Sort(namespaces)
 	policy := Policy{
-		Member: stored.Data[keyMember], Namespaces: slices.Compact(namespaces),
+		Fleet: fleet, Member: stored.Data[keyMember], Namespaces: slices.Compact(namespaces),
 		RequireApproval: stored.Data[keyRequireApproval] != "false", Frozen: stored.Data[keyFrozen] != "false",
 	}
 	if len(namespaces) == 0 {
@@ -61,13 +63,22 @@ func ReadPolicy(ctx context.Context, c client.Reader) (Policy, error) {
 	return policy, nil
 }
 
+// HasPolicy reports whether a cluster is a partner of this fleet.
+func HasPolicy(ctx context.Context, c client.Reader, fleet v1alpha1.Fleet) (bool, error) {
+	_, err := ReadPolicy(ctx, c, fleet)
+	if err == nil || errors.Is(err, ErrNoNamespace) {
+		return true, nil
+	}
+	return false, client.IgnoreNotFound(err)
+}
+
 // ErrNoNamespace comes with a policy that could be read, and that no agent can work under.
 var ErrNoNamespace = errors.New("allows no namespace")
 
 // Object returns the ConfigMap that stores the policy.
 func (p Policy) Object() *corev1.ConfigMap {
 	return &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.PartnerNamespace, Name: policyName},
+		ObjectMeta: metav1.ObjectMeta{Namespace: p.Fleet.TermsNamespace(), Name: policyName},
 		Data: map[string]string{
 			keyMember: p.Member, keyNamespaces: strings.Join(p.Namespaces, ","),
 			keyRequireApproval: fmt.Sprint(p.RequireApproval), keyFrozen: fmt.Sprint(p.Frozen),
@@ -77,25 +88,28 @@ func (p Policy) Object() *corev1.ConfigMap {
 
 // Verdict is a partner's answer to one payload, whose name is the digest of its content and its Release.
 type Verdict struct {
+	Fleet    v1alpha1.Fleet
 	Payload  string
 	Approved bool
 	Reason   string
 }
 
 // ReadVerdict returns nil if there is none.
-func ReadVerdict(ctx context.Context, c client.Reader, payload string) (*Verdict, error) {
+func ReadVerdict(ctx context.Context, c client.Reader, fleet v1alpha1.Fleet, payload string) (*Verdict, error) {
 	var stored corev1.ConfigMap
-	err := c.Get(ctx, client.ObjectKey{Namespace: v1alpha1.PartnerNamespace, Name: verdictPrefix + payload}, &stored)
+	err := c.Get(ctx, client.ObjectKey{Namespace: fleet.TermsNamespace(), Name: verdictPrefix + payload}, &stored)
 	if err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
-	return &Verdict{Payload: payload, Approved: stored.Data[keyApproved] == "true", Reason: stored.Data[keyReason]}, nil
+	return &Verdict{
+		Fleet: fleet, Payload: payload, Approved: stored.Data[keyApproved] == "true", Reason: stored.Data[keyReason],
+	}, nil
 }
 
 // Object returns the ConfigMap that stores the verdict.
 func (v Verdict) Object() *corev1.ConfigMap {
 	return &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.PartnerNamespace, Name: verdictPrefix + v.Payload},
+		ObjectMeta: metav1.ObjectMeta{Namespace: v.Fleet.TermsNamespace(), Name: verdictPrefix + v.Payload},
 		Data:       map[string]string{keyApproved: fmt.Sprint(v.Approved), keyReason: v.Reason},
 	}
 }

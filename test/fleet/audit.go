@@ -25,6 +25,8 @@ type audit struct {
 	fleet *Fleet
 	// members holds the sandbox's members by the names that they joined under.
 	members map[string]*Member
+	// fleets holds what each of them calls this hub's fleet.
+	fleets map[string]v1alpha1.Fleet
 }
 
 // auditStatus returns what the statuses of the Releases that match get wrong.
@@ -75,11 +77,30 @@ func (a *audit) findMembers(ctx context.Context) error {
 	}
 	var joined v1alpha1.MemberList
 	err := a.list(ctx, "members", fields.Everything(), &joined)
-	a.members = map[string]*Member{}
+	a.members, a.fleets = map[string]*Member{}, map[string]v1alpha1.Fleet{}
 	for _, m := range joined.Items {
 		a.members[m.Name] = clusters[m.Status.ClusterID]
+		a.fleets[m.Name] = m.Spec.Fleet
+		if cluster := a.members[m.Name]; cluster != nil && m.Spec.ClusterID == "" {
+			a.fleets[m.Name] = acceptedAs(ctx, cluster, m.Name)
+		}
 	}
 	return err
+}
+
+// acceptedAs returns the fleet under which a partner has accepted the invitation for a member. The hub is not told.
+func acceptedAs(ctx context.Context, cluster *Member, member string) v1alpha1.Fleet {
+	accounts, err := cluster.Client.CoreV1().ServiceAccounts(metav1.NamespaceAll).
+		List(ctx, metav1.ListOptions{LabelSelector: v1alpha1.LabelMember + "=" + member})
+	if err != nil {
+		return ""
+	}
+	for _, account := range accounts.Items {
+		if fleet, isAgents := v1alpha1.FleetOfNamespace(account.Namespace); isAgents {
+			return fleet
+		}
+	}
+	return ""
 }
 
 // isPlanned is false for a Release whose reports the hub does not read: one that is being deleted, or has no Domain.
@@ -101,7 +122,7 @@ func (a *audit) checkRelease(ctx context.Context, r *v1alpha1.Release) error {
 				continue
 			}
 			if read[at] == nil {
-				h, err := readHoldings(ctx, m, r, namespace)
+				h, err := readHoldings(ctx, m, a.fleets[row.Name], r, namespace)
 				if err != nil {
 					return err
 				}

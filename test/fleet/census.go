@@ -48,9 +48,15 @@ type holdings struct {
 	pods         map[types.UID][]corev1.Pod
 }
 
-func readHoldings(ctx context.Context, m *Member, r *v1alpha1.Release, namespace string) (*holdings, error) {
+func readHoldings(
+	ctx context.Context, m *Member, fleet v1alpha1.Fleet, r *v1alpha1.Release, namespace string,
+) (*holdings, error) {
+	home := r.Namespace
+	if fleet != "" {
+		home = string(fleet) + "_" + home
+	}
 	owned := metav1.ListOptions{LabelSelector: labels.FormatLabels(map[string]string{
-		v1alpha1.LabelRelease: r.Name, v1alpha1.LabelReleaseNamespace: r.Namespace,
+		v1alpha1.LabelRelease: r.Name, v1alpha1.LabelReleaseNamespace: home,
 	})}
 	apps := m.Client.AppsV1()
 	deployments, errDeployments := apps.Deployments(namespace).List(ctx, owned)

@@ -88,11 +88,12 @@ func TestHubChartIsWhatInstallWrites(t *testing.T) {
 }
 
 func TestAgentChartIsWhatAnExternalJoinLeavesOut(t *testing.T) {
-	expectChart(t, "--set role=agent --set member=eu-1", install.AgentDeployment("eu-1", image))
+	expectChart(t, "--set role=agent --set member=eu-1", install.AgentDeployment("", "eu-1", image))
+	expectChart(t, "--set role=agent,member=eu-1,fleet=acme", install.AgentDeployment("acme", "eu-1", image))
 }
 
 func TestEveryValueTakesEffect(t *testing.T) {
-	want := install.AgentDeployment("eu-1", image)
+	want := install.AgentDeployment("", "eu-1", image)
 	pod := &want.Spec.Template.Spec
 	want.Spec.Template.Annotations = map[string]string{"note": "a"}
 	pod.NodeSelector, pod.PriorityClassName = map[string]string{"pool": "b"}, "high"
@@ -108,13 +109,15 @@ func TestEveryValueTakesEffect(t *testing.T) {
 
 func TestChartRefusesBadValues(t *testing.T) {
 	for values, want := range map[string]string{
-		"role=hub":                       "set image",
-		"image=i,role=agent":             "set member",
-		"image=i,member=eu":              "set role=agent",
-		"image=i,role=both":              "role",
-		"image=i,role=agent,member=EU.1": "member",
-		"image=i,env[0].value=a":         "name",
-		"image=i,replicaCount=3":         "replicaCount",
+		"role=hub":                            "set image",
+		"image=i,role=agent":                  "set member",
+		"image=i,member=eu":                   "set role=agent",
+		"image=i,fleet=acme":                  "set role=agent",
+		"image=i,role=agent,member=a,fleet=A": "fleet",
+		"image=i,role=both":                   "role",
+		"image=i,role=agent,member=EU.1":      "member",
+		"image=i,env[0].value=a":              "name",
+		"image=i,replicaCount=3":              "replicaCount",
 	} {
 		_, err := template(t, "--set "+values)
 		if _, message, _ := strings.Cut(fmt.Sprint(err), "\n"); !strings.Contains(message, want) {

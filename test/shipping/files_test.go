@@ -35,7 +35,7 @@ func TestTheChartIsPlainFilesAndHasEveryCRD(t *testing.T) {
 
 // OpenShift's restricted SCC refuses any user or group outside the range of the namespace.
 func TestNoDeploymentNamesAUser(t *testing.T) {
-	for _, d := range []*appsv1.Deployment{install.HubDeployment("i"), install.AgentDeployment("m", "i")} {
+	for _, d := range []*appsv1.Deployment{install.HubDeployment("i"), install.AgentDeployment("", "m", "i")} {
 		pod := d.Spec.Template.Spec
 		own, container := pod.SecurityContext, pod.Containers[0].SecurityContext
 		if cmp.Or(own.RunAsUser, own.RunAsGroup, own.FSGroup, container.RunAsUser, container.RunAsGroup) != nil {

@@ -61,7 +61,7 @@ func TestAnAgentRenewsItsCredential(t *testing.T) {
   clusters: [{name: c, cluster: {server: %q, insecure-skip-tls-verify: true}}], users: [{name: u, user: {token: %q}}]}`,
 		relay.URL, aged)}
 	must(t, member.Create(ctx, secret))
-	connection, err := agent.NewPull("erin-1", sandbox.Members[1].Config, logr.Discard()).Connect(ctx)
+	connection, err := agent.NewPull("erin-1", "", sandbox.Members[1].Config, logr.Discard()).Connect(ctx)
 	must(t, err)
 
 	fleet.Eventually(t, patience, func() error {

@@ -1,6 +1,9 @@
 {{- if and (eq .Values.role "hub") .Values.member }}
 {{- fail "member has no use in a hub: set role=agent too" }}
 {{- end }}
+{{- if and (eq .Values.role "hub") .Values.fleet }}
+{{- fail "fleet has no use in a hub: set role=agent too" }}
+{{- end }}
 {{- $deployment := .Files.Get (printf "generated/%s-deployment.yaml" .Values.role) | fromYaml }}
 {{- $pod := $deployment.spec.template }}
 {{- $container := first $pod.spec.containers }}
@@ -8,6 +11,10 @@
 {{- range $container.args }}
 {{- if eq . "MEMBER" }}
 {{- $args = append $args (required "set member to the name that this cluster joined under" $.Values.member) }}
+{{- with $.Values.fleet }}
+{{- $args = concat $args (list "--fleet" .) }}
+{{- $_ := set $deployment.metadata "namespace" (printf "slipway-fleet-%s" .) }}
+{{- end }}
 {{- else }}
 {{- $args = append $args . }}
 {{- end }}

@@ -52,9 +52,9 @@ func (e *strippedError) Unwrap() error { return errStripped }
 
 func isStripped(err error) bool { return errors.Is(err, errStripped) }
 
-// LostOwnerToAdmission reports whether Slipway has applied an object, and admission has taken off the annotation that
+// LostOwnerToAdmission reports whether a fleet has applied an object, and admission has taken off the annotation that
 // says for which Release.
-func LostOwnerToAdmission(obj metav1.Object) bool {
-	applied := ownedFields(obj).Has(fieldpath.MakePathOrDie("metadata", "annotations", mark.Owner))
-	return applied && obj.GetAnnotations()[mark.Owner] == ""
+func LostOwnerToAdmission(obj metav1.Object, fleet v1alpha1.Fleet) bool {
+	applied := ownedFields(obj).Has(fieldpath.MakePathOrDie("metadata", "annotations", mark.Owner(fleet)))
+	return applied && obj.GetAnnotations()[mark.Owner(fleet)] == ""
 }

@@ -51,11 +51,7 @@ func (a application) once(ctx context.Context, want *unstructured.Unstructured) 
 	if err != nil {
 		return nil, err
 	}
-	var opts []client.PatchOption
-	if a.dryRun {
-		opts = append(opts, client.DryRunAll)
-	}
-	result, err := a.writer.serverApply(ctx, want, opts...)
+	result, err := a.send(ctx, want)
 	switch {
 	case err != nil && mayHelp(err):
 		result, err = rewrite{writer: a.writer, want: want, dryRun: a.dryRun}.run(ctx)
@@ -71,6 +67,16 @@ func (a application) once(ctx context.Context, want *unstructured.Unstructured) 
 		return result, nil
 	}
 	return result, claimRewritten(ctx, a.writer, want, result)
+}
+
+func (a application) send(ctx context.Context, want *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	switch {
+	case a.dryRun:
+		return a.writer.serverApply(ctx, want, client.DryRunAll)
+	case a.mayExist:
+		return a.writer.serverApply(ctx, want)
+	}
+	return a.writer.create(ctx, want)
 }
 
 // yield returns a manifest without its say in what is left to others: ignored fields, and blanks that they have filled

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/payload"
 )
 
@@ -17,14 +16,14 @@ import (
 // too long for a label.
 const labelInventory = "slipway.dev/inventory"
 
-// inventories keeps a Release's inventory where it is too large for the record: as a blob in slipway-system, named by
+// inventories keeps a Release's inventory where it is too large for the record: as a blob beside it, named by
 // its content. It is written before the record that names it, so a crash never leaves a record without its inventory.
 type inventories struct {
-	client client.Client
-	work   string
+	client          client.Client
+	namespace, work string
 }
 
-func (s *Store) inventories() inventories { return inventories{s.client, s.work} }
+func (s *Store) inventories() inventories { return inventories{s.client, s.namespace, s.work} }
 
 func (b inventories) labels() labels.Set {
 	return labels.Set{labelInventory: payload.Digest([]byte(b.work))}
@@ -40,7 +39,7 @@ func (b inventories) save(ctx context.Context, items []Item, stored string) (str
 	if name == stored {
 		return name, nil
 	}
-	for _, chunk := range payload.Secrets(v1alpha1.SystemNamespace, name, b.labels(), payload.Compress(data)) {
+	for _, chunk := range payload.Secrets(b.namespace, name, b.labels(), payload.Compress(data)) {
 		if err := b.client.Create(ctx, chunk); client.IgnoreAlreadyExists(err) != nil {
 			return "", err
 		}
@@ -51,7 +50,7 @@ func (b inventories) save(ctx context.Context, items []Item, stored string) (str
 func (b inventories) load(ctx context.Context, name string) ([]Item, error) {
 	data, err := payload.Load(ctx, name, func(ctx context.Context, chunk string) (*corev1.Secret, error) {
 		secret := &corev1.Secret{}
-		return secret, b.client.Get(ctx, client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: chunk}, secret)
+		return secret, b.client.Get(ctx, client.ObjectKey{Namespace: b.namespace, Name: chunk}, secret)
 	})
 	if err != nil {
 		return nil, err
@@ -66,7 +65,7 @@ func (b inventories) drop(ctx context.Context, only client.MatchingLabels) error
 	chunks := &metav1.PartialObjectMetadataList{}
 	chunks.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
 	selector := client.MatchingLabels(labels.Merge(b.labels(), labels.Set(only)))
-	if err := b.client.List(ctx, chunks, client.InNamespace(v1alpha1.SystemNamespace), selector); err != nil {
+	if err := b.client.List(ctx, chunks, client.InNamespace(b.namespace), selector); err != nil {
 		return err
 	}
 	for i := range chunks.Items {

@@ -13,13 +13,16 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/access"
+	"slipway.dev/slipway/internal/agent/mark"
 	"slipway.dev/slipway/internal/agent/watch"
 	"slipway.dev/slipway/internal/object"
 )
 
-// Member is a member's API server.
+// Member is a member's API server, as one fleet uses it.
 type Member struct {
+	fleet v1alpha1.Fleet
 	// own has the agent's own rights, and config makes clients that have a Domain's.
 	own    client.Client
 	config *rest.Config
@@ -31,9 +34,14 @@ type Member struct {
 }
 
 // NewMember returns the member that a client, made from this config, talks to.
-func NewMember(own client.Client, config *rest.Config) *Member {
-	return &Member{own: own, config: config, domains: map[string]client.Client{}, users: map[string]string{}}
+func NewMember(fleet v1alpha1.Fleet, own client.Client, config *rest.Config) *Member {
+	return &Member{
+		fleet: fleet, own: own, config: config, domains: map[string]client.Client{}, users: map[string]string{},
+	}
 }
+
+// Fleet returns that fleet.
+func (m *Member) Fleet() v1alpha1.Fleet { return m.fleet }
 
 // Rights says as whom a Release's objects are read and written, so that the member itself enforces what the hub has
 // checked. The zero value is the agent's own rights, which a Domain with `access: Cluster` has.
@@ -61,7 +69,7 @@ func (m *Member) as(domain string) (client.Client, error) {
 	if known := m.domains[domain]; known != nil {
 		return known, nil
 	}
-	config, account := rest.CopyConfig(m.config), access.Account(domain)
+	config, account := rest.CopyConfig(m.config), access.Account(m.fleet, domain)
 	config.Impersonate = rest.ImpersonationConfig{
 		UserName: "system:serviceaccount:" + account.Namespace + ":" + account.Name,
 	}
@@ -113,7 +121,7 @@ type Release struct {
 	Barrier *watch.Barrier
 
 	member *Member
-	work   string
+	holder mark.Holder
 	clock  clock.PassiveClock
 	// receipts holds the outcome of each object's writes.
 	receipts map[object.ID]receipt
@@ -124,10 +132,13 @@ type Release struct {
 // Release starts the memory of the Release that has this Work name.
 func (m *Member) Release(work string, barrier *watch.Barrier, clock clock.PassiveClock) *Release {
 	return &Release{
-		Store: &Store{client: m.own, clock: clock, work: work}, Barrier: barrier,
-		member: m, work: work, clock: clock, receipts: map[object.ID]receipt{},
+		Store: &Store{client: m.own, clock: clock, namespace: m.fleet.Namespace(), work: work}, Barrier: barrier,
+		member: m, holder: mark.HolderFor(m.fleet, work), clock: clock, receipts: map[object.ID]receipt{},
 	}
 }
+
+// Holder returns the Release as its marks name it.
+func (r *Release) Holder() mark.Holder { return r.holder }
 
 // Writer returns a writer with these rights. It refuses every write until the Store has loaded the record.
 func (r *Release) Writer(rights Rights) *Writer { return &Writer{release: r, rights: rights} }

@@ -46,7 +46,7 @@ func (w *Writer) Discard(ctx context.Context, item Item, keep bool) error {
 	case !keep && !item.Keep && !object.IsKept(live):
 		return w.Remove(ctx, live)
 	case !keep || item.Copy:
-		return w.letGo(ctx, live, w.release.work)
+		return w.letGo(ctx, live, w.release.holder)
 	}
 	return w.letGo(ctx, live, "")
 }
@@ -67,7 +67,7 @@ func (r *Release) servedAs(item Item) (schema.GroupVersionKind, error) {
 // stillOurs, it reads with the agent's own rights.
 func (r *Release) Inspect(ctx context.Context, item Item) (*unstructured.Unstructured, error) {
 	live, err := r.readAnyVersion(ctx, item)
-	if live == nil || mark.WorkOf(live) != r.work {
+	if live == nil || mark.HolderOf(live) != r.holder {
 		return nil, err
 	}
 	if object.IsConfig(live) {
@@ -125,11 +125,12 @@ func (w *Writer) Remove(ctx context.Context, live client.Object) error {
 
 // MarkDropped says on an object that the Release has it only for as long as it is in use, so another may adopt it.
 func (w *Writer) MarkDropped(ctx context.Context, live *unstructured.Unstructured) error {
-	if live.GetAnnotations()[mark.Applied] == mark.Dropped {
+	dropped := mark.Dropped(w.release.member.fleet)
+	if live.GetAnnotations()[mark.Applied] == dropped {
 		return nil
 	}
 	changed := live.DeepCopy()
-	mark.Set(changed, mark.Applied, mark.Dropped)
+	mark.Set(changed, mark.Applied, dropped)
 	return w.patch(ctx, changed, mergeFromExactly(live), client.FieldOwner(mark.ScaleManager))
 }
 
@@ -166,9 +167,9 @@ func (w *Writer) disown(ctx context.Context, obj client.Object, mayReturn bool) 
 	if live == nil {
 		return err
 	}
-	leftBy := ""
+	var leftBy mark.Holder
 	if mayReturn || object.IsKept(live) {
-		leftBy = w.release.work
+		leftBy = w.release.holder
 	}
 	if err := w.letGo(ctx, live, leftBy); err != nil {
 		return err
@@ -184,14 +185,14 @@ func (w *Writer) stillOurs(
 ) (*metav1.PartialObjectMetadata, error) {
 	live := &metav1.PartialObjectMetadata{}
 	live.SetGroupVersionKind(gvk)
-	if err := w.release.member.own.Get(ctx, key, live); err != nil || mark.WorkOf(live) != w.release.work {
+	if err := w.release.member.own.Get(ctx, key, live); err != nil || mark.HolderOf(live) != w.release.holder {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return live, nil
 }
 
 // letGo takes the Release's labels and Slipway's field managers off an object.
-func (w *Writer) letGo(ctx context.Context, live *metav1.PartialObjectMetadata, leftBy string) error {
+func (w *Writer) letGo(ctx context.Context, live *metav1.PartialObjectMetadata, leftBy mark.Holder) error {
 	before := live.DeepCopy()
 	entries, err := handBack(live.ManagedFields)
 	if err != nil {
@@ -205,9 +206,9 @@ func (w *Writer) letGo(ctx context.Context, live *metav1.PartialObjectMetadata, 
 	delete(live.Labels, v1alpha1.LabelRelease)
 	delete(live.Labels, v1alpha1.LabelReleaseNamespace)
 	delete(live.Labels, v1alpha1.LabelRevision)
-	for _, key := range []string{mark.Applied, mark.Owner, mark.Share} {
+	for _, key := range []string{mark.Applied, mark.Owner(w.release.member.fleet), mark.Share} {
 		mark.Set(live, key, "")
 	}
-	mark.Set(live, mark.LeftBy, leftBy)
+	mark.Set(live, mark.LeftBy, string(leftBy))
 	return w.patch(ctx, live, mergeFromExactly(before), client.FieldOwner(mark.ScaleManager))
 }

@@ -44,6 +44,9 @@ func (r rewrite) run(ctx context.Context) (*unstructured.Unstructured, error) {
 	if live == nil {
 		return r.put(ctx, copyOf(r.want), r.dryRun)
 	}
+	if IsOtherFleets(live, r.writer.release.member.fleet) {
+		return nil, ErrOtherFleet
+	}
 	o, err := ownersOf(live)
 	if err != nil {
 		return nil, err

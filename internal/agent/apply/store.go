@@ -13,7 +13,6 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/payload"
 )
 
@@ -47,12 +46,12 @@ type stored struct {
 	InventoryBlob string `json:"inventoryBlob,omitempty"`
 }
 
-// Store keeps one Release's record, in a ConfigMap in slipway-system. The record is also the fence: a process that was
-// suspended wakes up believing that it still leads, and would take what its successor has done for drift.
+// Store keeps one Release's record, in a ConfigMap in its fleet's namespace. The record is also the fence: a process
+// that was suspended wakes up believing that it still leads, and would take what its successor has done for drift.
 type Store struct {
-	client client.Client
-	clock  clock.PassiveClock
-	work   string
+	client          client.Client
+	clock           clock.PassiveClock
+	namespace, work string
 
 	// last is the record as it was last read or written, or nil if it has to be read.
 	last *copyOfRecord
@@ -68,7 +67,7 @@ type copyOfRecord struct {
 }
 
 func (s *Store) key() client.ObjectKey {
-	return client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: "release." + s.work}
+	return client.ObjectKey{Namespace: s.namespace, Name: "release." + s.work}
 }
 
 // Load starts a pass. It returns the record, and whether the member has one. The agent is the record's only writer, so

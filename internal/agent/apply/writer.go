@@ -59,14 +59,17 @@ func (w *Writer) kindOf(obj client.Object) schema.GroupVersionKind {
 // Await raises the barrier until the cache shows an object as the API server returned it.
 func (w *Writer) Await(obj client.Object) { w.release.Barrier.Wrote(w.kindOf(obj).GroupKind(), obj) }
 
+// Holder returns the Release as its marks name it.
+func (w *Writer) Holder() mark.Holder { return w.release.holder }
+
 // Stamp returns a fork of a manifest with the Release's labels, these annotations, and the digest of it all.
 func (w *Writer) Stamp(
 	manifest *unstructured.Unstructured, marks map[string]string,
 ) (*unstructured.Unstructured, error) {
 	u := object.Fork(manifest, "metadata")
-	u.SetLabels(labels.Merge(u.GetLabels(), mark.Labels(w.release.work)))
+	u.SetLabels(labels.Merge(u.GetLabels(), w.release.holder.Labels()))
 	u.SetAnnotations(labels.Merge(u.GetAnnotations(), marks))
-	mark.Set(u, mark.Owner, w.release.work)
+	w.release.holder.Sign(u)
 	data, err := json.Marshal(u.Object)
 	if err != nil {
 		return nil, err
@@ -120,7 +123,7 @@ func (w *Writer) Rehearse(ctx context.Context, want *unstructured.Unstructured) 
 
 // awaitChange raises the barrier for a write, unless the cache will never show it. before may be nil.
 func (w *Writer) awaitChange(before, after client.Object) {
-	cached := mark.WorkOf(after) != "" || (before != nil && mark.WorkOf(before) != "")
+	cached := mark.HolderOf(after) != "" || (before != nil && mark.HolderOf(before) != "")
 	if cached && (before == nil || before.GetResourceVersion() != after.GetResourceVersion()) {
 		w.Await(after)
 	}
@@ -149,7 +152,7 @@ func namespaceMissing(err error) bool {
 // createNamespace makes a namespace that the manifests use and do not bring. It belongs to no Release.
 func (w *Writer) createNamespace(ctx context.Context, name string) error {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	mark.Set(namespace, mark.LeftBy, w.release.work)
+	mark.Set(namespace, mark.LeftBy, string(w.release.holder))
 	return client.IgnoreAlreadyExists(w.send(ctx, "", func(c client.Writer) error { return c.Create(ctx, namespace) }))
 }
 
@@ -197,11 +200,11 @@ func (w *Writer) Edit(ctx context.Context, obj, changed client.Object) error {
 // Label gives an object the Release's labels, which brings it into the cache, and these annotations.
 func (w *Writer) Label(ctx context.Context, obj client.Object, marks map[string]string) error {
 	changed, _ := obj.DeepCopyObject().(client.Object)
-	changed.SetLabels(labels.Merge(changed.GetLabels(), mark.Labels(w.release.work)))
+	changed.SetLabels(labels.Merge(changed.GetLabels(), w.release.holder.Labels()))
 	for key, value := range marks {
 		mark.Set(changed, key, value)
 	}
-	sent := &metav1.ObjectMeta{Labels: mark.Labels(w.release.work), Annotations: marks}
+	sent := &metav1.ObjectMeta{Labels: w.release.holder.Labels(), Annotations: marks}
 	if err := w.Edit(ctx, obj, changed); err != nil || !payload.IsWorkloadKind(w.kindOf(obj).GroupKind()) {
 		return err
 	}

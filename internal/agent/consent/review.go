@@ -82,7 +82,7 @@ func (t *Terms) show(ctx context.Context, work, running string) error {
 		return nil
 	}
 	download := func(name string) ([]byte, error) { return t.link.Download(ctx, name) }
-	if err := partner.Store(ctx, t.member, work, names, running, leaving, download); err != nil {
+	if err := partner.Store(ctx, t.member, t.Fleet, work, names, running, leaving, download); err != nil {
 		return err
 	}
 	t.shown[work] = state

@@ -30,7 +30,7 @@ var errPolicyChanged = errors.New("the partner's policy has changed")
 // Terms are a partner's policy and verdicts. A connection keeps to one policy, and ends when that changes.
 type Terms struct {
 	partner.Policy
-	// member has the agent's own rights, and is used for the proposals in slipway-system alone.
+	// member has the agent's own rights, and is used for the proposals in its namespace alone.
 	member client.Client
 	link   *uplink.Link
 	// cache has the policy and the verdicts.
@@ -41,9 +41,9 @@ type Terms struct {
 	shown map[string]string
 }
 
-// Read returns nil in a cluster that is no partner's.
-func Read(ctx context.Context, member client.Client) (*Terms, error) {
-	policy, err := partner.ReadPolicy(ctx, member)
+// Read returns nil in a cluster that is no partner of this fleet.
+func Read(ctx context.Context, member client.Client, fleet v1alpha1.Fleet) (*Terms, error) {
+	policy, err := partner.ReadPolicy(ctx, member, fleet)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {
@@ -62,7 +62,8 @@ func (t *Terms) Watch(
 	group.Go(func() error { return health.Await(ctx, "the partner's terms") })
 	watched, err := cache.New(config, cache.Options{
 		DefaultWatchErrorHandler: health.Failed,
-		Mapper:                   t.member.RESTMapper(), DefaultNamespaces: map[string]cache.Config{v1alpha1.PartnerNamespace: {}},
+		Mapper:                   t.member.RESTMapper(),
+		DefaultNamespaces:        map[string]cache.Config{t.Fleet.TermsNamespace(): {}},
 	})
 	if err != nil {
 		return err
@@ -94,7 +95,7 @@ func (t *Terms) Watch(
 
 func (t *Terms) follow(ctx context.Context, events <-chan struct{}, changed func() error) error {
 	for {
-		current, err := partner.ReadPolicy(ctx, t.cache)
+		current, err := partner.ReadPolicy(ctx, t.cache, t.Fleet)
 		if err != nil || !maps.Equal(current.Object().Data, t.Object().Data) {
 			return errPolicyChanged
 		}
@@ -117,7 +118,7 @@ func (t *Terms) objection(ctx context.Context, name string, content *payload.Pay
 	if !t.RequireApproval {
 		return nil, nil
 	}
-	switch verdict, err := partner.ReadVerdict(ctx, t.cache, name); {
+	switch verdict, err := partner.ReadVerdict(ctx, t.cache, t.Fleet, name); {
 	case err != nil:
 		return nil, err
 	case verdict == nil:

@@ -15,13 +15,18 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/access"
+	"slipway.dev/slipway/internal/agent/apply"
 )
 
 // Recheck is how often a Domain's objects are read for drift. They belong to no Release, so no watch has them.
 const Recheck = time.Minute
 
 // SetUp carries out a Domain's order.
-func SetUp(ctx context.Context, c client.Client, order *v1alpha1.DomainOrder) error {
+func SetUp(ctx context.Context, c client.Client, fleet v1alpha1.Fleet, order *v1alpha1.DomainOrder) error {
+	if v1alpha1.IsReservedNamespace(order.Name) {
+		// An older hub does not know the namespaces of named fleets.
+		return apply.Refusal("the namespace " + order.Name + " is reserved, and cannot be a Domain's")
+	}
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: order.Name}}
 	if order.Labels[v1alpha1.LabelDomainDeleted] != "" {
 		// A Domain that has been deleted marks its namespace, and neither creates nor removes anything.
@@ -29,12 +34,12 @@ func SetUp(ctx context.Context, c client.Client, order *v1alpha1.DomainOrder) er
 		if err != nil || namespace.DeletionTimestamp != nil {
 			return client.IgnoreNotFound(err)
 		}
-		return keep(ctx, c, namespace, func() { access.Relabel(namespace, order.Labels) })
+		return keep(ctx, c, namespace, func() { access.Relabel(fleet, namespace, order.Labels) })
 	}
 	err := keep(ctx, c, namespace, func() {
 		if namespace.DeletionTimestamp == nil {
-			access.Relabel(namespace, order.Labels)
-			access.SetBaseline(namespace, order.Baseline)
+			access.Relabel(fleet, namespace, order.Labels)
+			access.SetBaseline(fleet, namespace, order.Baseline)
 		}
 	})
 	if err != nil {
@@ -44,18 +49,18 @@ func SetUp(ctx context.Context, c client.Client, order *v1alpha1.DomainOrder) er
 		return fmt.Errorf("the namespace %s is terminating", order.Name)
 	}
 
-	role, binding := access.Role(), access.Binding(order.Name)
+	role, binding := access.Role(fleet), access.Binding(fleet, order.Name)
 	return errors.Join(
-		keep(ctx, c, access.Account(order.Name), func() {}),
-		keep(ctx, c, role, func() { role.Rules = access.Role().Rules }),
-		keep(ctx, c, binding, func() { binding.Subjects = access.Binding(order.Name).Subjects }),
-		keepQuota(ctx, c, order),
+		keep(ctx, c, access.Account(fleet, order.Name), func() {}),
+		keep(ctx, c, role, func() { role.Rules = access.Role(fleet).Rules }),
+		keep(ctx, c, binding, func() { binding.Subjects = access.Binding(fleet, order.Name).Subjects }),
+		keepQuota(ctx, c, fleet, order),
 	)
 }
 
 // keepQuota writes the Domain's quota or, if it has none, deletes the one that Slipway wrote.
-func keepQuota(ctx context.Context, c client.Client, order *v1alpha1.DomainOrder) error {
-	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: order.Name, Name: access.QuotaName}}
+func keepQuota(ctx context.Context, c client.Client, fleet v1alpha1.Fleet, order *v1alpha1.DomainOrder) error {
+	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: order.Name, Name: access.QuotaName(fleet)}}
 	if len(order.Quota) > 0 {
 		return keep(ctx, c, quota, func() {
 			metav1.SetMetaDataLabel(&quota.ObjectMeta, v1alpha1.LabelDomain, order.Name)

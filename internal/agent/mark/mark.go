@@ -5,12 +5,10 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/json"
 
-	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/payload"
 )
 
@@ -20,8 +18,6 @@ const (
 	Applied = "slipway.dev/applied"
 	// Self is a workload's own namespace and name. A copy that someone has made of it has another's.
 	Self = "slipway.dev/self"
-	// Owner names the Work that applied an object, so that it is known even without its labels.
-	Owner = "slipway.dev/owner"
 	// Intent is the intent hash that a workload carries.
 	Intent = "slipway.dev/intent"
 	// Template is the pod template as it was applied when the workload took that hash. It is applied again
@@ -38,31 +34,12 @@ const (
 	Attempt = "slipway.dev/attempt"
 	// Check, on a Job that a check runs, identifies the measurement.
 	Check = "slipway.dev/check"
-	// LeftBy names the Work that left an object behind, and may take it back without adopting it.
+	// LeftBy names the Holder that left an object behind.
 	LeftBy = "slipway.dev/left-by"
 )
 
-// Dropped stands in Applied on an object that its Release no longer has, and keeps only because it is in use. Another
-// Release may adopt it.
-const Dropped = "dropped"
-
 // maxPlainTemplate is the size above which a pinned template is gzipped, since annotations are limited in size.
 const maxPlainTemplate = 4096
-
-// Labels returns the labels that give an object to the Release of a Work.
-func Labels(work string) map[string]string {
-	namespace, name, _ := strings.Cut(work, ".")
-	return map[string]string{v1alpha1.LabelRelease: name, v1alpha1.LabelReleaseNamespace: namespace}
-}
-
-// WorkOf returns the name of the Work that an object's labels give it to, or "".
-func WorkOf(obj metav1.Object) string {
-	labels := obj.GetLabels()
-	if labels[v1alpha1.LabelRelease] == "" {
-		return ""
-	}
-	return v1alpha1.WorkName(labels[v1alpha1.LabelReleaseNamespace], labels[v1alpha1.LabelRelease])
-}
 
 // Set sets an annotation, or with an empty value removes it. It replaces the object's map, which others may share.
 func Set(obj metav1.Object, key, value string) {

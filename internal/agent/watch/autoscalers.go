@@ -33,8 +33,8 @@ type HPA struct {
 	Min, Max int32
 	// Limited is true while it would run more replicas than Max.
 	Limited bool
-	// Work is the one that its labels name. They are no proof: KEDA copies a ScaledObject's, and people copy objects.
-	Work string
+	// Holder is the one that its labels name. They are no proof: KEDA copies a ScaledObject's, and people copy objects.
+	Holder mark.Holder
 	// Applied is true if Slipway has written it. ScaledObject names the one that KEDA has made it for.
 	Applied      bool
 	ScaledObject string
@@ -131,7 +131,7 @@ func (c *Cache) onHPAChange(ctx context.Context) toolscache.ResourceEventHandler
 			return
 		}
 		if c.cache.Get(ctx, client.ObjectKey{Namespace: target.Namespace, Name: target.Name}, scaled) == nil {
-			c.options.Notify(mark.WorkOf(scaled))
+			c.notify(scaled)
 		}
 	}
 	return toolscache.ResourceEventHandlerDetailedFuncs{
@@ -171,7 +171,7 @@ func summarize(entry any) (any, error) {
 		Name: whole.Name, Target: payload.TargetRef(target.APIVersion, target.Kind, whole.Namespace, target.Name),
 		Min: ptr.Deref(whole.Spec.MinReplicas, 1), Max: whole.Spec.MaxReplicas,
 		Limited: slices.ContainsFunc(whole.Status.Conditions, wantsMore),
-		Work:    mark.WorkOf(whole), Applied: slices.ContainsFunc(whole.ManagedFields, mark.IsOurs),
+		Holder:  mark.HolderOf(whole), Applied: slices.ContainsFunc(whole.ManagedFields, mark.IsOurs),
 	}
 	if owner := metav1.GetControllerOfNoCopy(whole); owner != nil && owner.Kind == payload.ScaledObject {
 		hpa.ScaledObject = owner.Name

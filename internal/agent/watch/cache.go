@@ -44,6 +44,8 @@ const (
 
 // Options says what to watch.
 type Options struct {
+	// Fleet is the one whose Works are listed and notified.
+	Fleet v1alpha1.Fleet
 	// Config has no timeout, which would end the watches.
 	Config *rest.Config
 	Mapper meta.RESTMapper
@@ -55,7 +57,8 @@ type Options struct {
 	Notify func(work string)
 }
 
-// Cache holds the member's objects that carry a Release's label. They are shared, and must not be changed.
+// Cache holds the member's objects that carry a Release's label. They are shared, and must not be changed. Those
+// of other fleets are among them, since no selector can match the start of a label.
 type Cache struct {
 	// Nodes and Budgets are beyond that, and are watched only for the Works that ask.
 	Nodes   *Nodes
@@ -70,6 +73,8 @@ type Cache struct {
 	watched map[schema.GroupVersionKind]bool
 	// seen is the newest resource version that each watch has delivered.
 	seen map[stream]uint64
+	// cut holds the names of the Works that their Holders are too short for.
+	cut map[mark.Holder]string
 }
 
 // stream is the events of one watch in one namespace. Workloads, ReplicaSets and pods are watched as typed objects.
@@ -81,7 +86,10 @@ type stream struct {
 
 // Start fills a cache of workloads and their pods. The group fails if they can no longer be watched.
 func Start(ctx context.Context, group *errgroup.Group, options Options) (*Cache, error) {
-	c := &Cache{options: options, watched: map[schema.GroupVersionKind]bool{}, seen: map[stream]uint64{}}
+	c := &Cache{
+		options: options, watched: map[schema.GroupVersionKind]bool{}, seen: map[stream]uint64{},
+		cut: map[mark.Holder]string{},
+	}
 	if err := c.prepareDrains(ctx); err != nil {
 		return nil, fmt.Errorf("watching the member: %w", err)
 	}
@@ -120,7 +128,7 @@ func (c *Cache) open(ctx context.Context, health Health) (synced []toolscache.In
 	if err != nil {
 		return nil, err
 	}
-	byWork := func(obj client.Object) []string { return []string{mark.WorkOf(obj)} }
+	byWork := func(obj client.Object) []string { return []string{string(mark.HolderOf(obj))} }
 	for _, kind := range []client.Object{
 		&appsv1.Deployment{}, &appsv1.ReplicaSet{}, &appsv1.StatefulSet{}, &appsv1.DaemonSet{},
 		&batchv1.Job{}, &corev1.Pod{},
@@ -139,7 +147,25 @@ func (c *Cache) open(ctx context.Context, health Health) (synced []toolscache.In
 
 // List reads a Work's workloads, ReplicaSets or pods.
 func (c *Cache) List(ctx context.Context, work string, list client.ObjectList) error {
-	return c.cache.List(ctx, list, client.MatchingFields{workIndex: work})
+	holder := mark.HolderFor(c.options.Fleet, work)
+	if holder.Work() != work {
+		c.mu.Lock()
+		c.cut[holder] = work
+		c.mu.Unlock()
+	}
+	return c.cache.List(ctx, list, client.MatchingFields{workIndex: string(holder)})
+}
+
+// notify tells an object's Work of a change, if that is one of the fleet's.
+func (c *Cache) notify(obj client.Object) {
+	holder := mark.HolderOf(obj)
+	if holder.Fleet() != c.options.Fleet {
+		return
+	}
+	c.mu.Lock()
+	work := cmp.Or(c.cut[holder], holder.Work())
+	c.mu.Unlock()
+	c.options.Notify(work)
 }
 
 // Get reads an object of any other kind, which is watched from then on. A ConfigMap or Secret comes without its data.
@@ -211,7 +237,7 @@ func (h handler) OnAdd(event any, initial bool) {
 	// it may hold proposals for a Work that is gone.
 	obj := h.see(event)
 	if obj != nil && (!initial || len(h.cache.options.Namespaces) > 0) && h.isNews(obj) {
-		h.cache.options.Notify(mark.WorkOf(obj))
+		h.cache.notify(obj)
 	}
 }
 
@@ -222,11 +248,11 @@ func (h handler) OnUpdate(old, event any) {
 	}
 	was, _ := old.(client.Object)
 	if h.isNews(obj) || isMarkedPod(was) {
-		h.cache.options.Notify(mark.WorkOf(obj))
+		h.cache.notify(obj)
 	}
 	// If its labels have changed, the Release that has lost it must hear too.
-	if was != nil && mark.WorkOf(was) != mark.WorkOf(obj) {
-		h.cache.options.Notify(mark.WorkOf(was))
+	if was != nil && mark.HolderOf(was) != mark.HolderOf(obj) {
+		h.cache.notify(was)
 	}
 }
 
@@ -235,7 +261,7 @@ func (h handler) OnDelete(event any) {
 		event = tombstone.Obj
 	}
 	if obj := h.see(event); obj != nil {
-		h.cache.options.Notify(mark.WorkOf(obj))
+		h.cache.notify(obj)
 	}
 }
 

@@ -51,7 +51,7 @@ func (c *Cache) prepareDrains(ctx context.Context) error {
 	c.Budgets = &Budgets{}
 	c.Budgets.watch = &onDemand{
 		lifetime: ctx, client: policy.RESTClient(), resource: "poddisruptionbudgets",
-		example: &policyv1.PodDisruptionBudget{}, trim: trimBudget,
+		example: &policyv1.PodDisruptionBudget{}, trim: c.trimBudget,
 		changed: c.Budgets.changed, notify: c.options.Notify, running: map[string]*demanded{},
 	}
 	return nil
@@ -145,7 +145,7 @@ func (b *Budgets) changed(users map[string]bool, old, current any) {
 	was, _ := old.(*policyv1.PodDisruptionBudget)
 	is, _ := current.(*policyv1.PodDisruptionBudget)
 	if was != nil && is != nil && was.UID == is.UID && was.Generation == is.Generation &&
-		mark.WorkOf(was) == mark.WorkOf(is) {
+		mark.HolderOf(was) == mark.HolderOf(is) {
 		return
 	}
 	for work := range users {
@@ -153,16 +153,17 @@ func (b *Budgets) changed(users map[string]bool, old, current any) {
 	}
 }
 
-func trimBudget(obj any) (any, error) {
+func (c *Cache) trimBudget(obj any) (any, error) {
 	budget, ok := obj.(*policyv1.PodDisruptionBudget)
 	if !ok {
 		return obj, nil
 	}
+	owner := mark.Owner(c.options.Fleet)
 	return &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: budget.Namespace, Name: budget.Name, UID: budget.UID,
 			ResourceVersion: budget.ResourceVersion, Generation: budget.Generation,
-			Labels: budget.Labels, Annotations: map[string]string{mark.Owner: budget.Annotations[mark.Owner]},
+			Labels: budget.Labels, Annotations: map[string]string{owner: budget.Annotations[owner]},
 		},
 		Spec: policyv1.PodDisruptionBudgetSpec{Selector: budget.Spec.Selector},
 	}, nil

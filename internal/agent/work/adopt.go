@@ -162,7 +162,8 @@ func (a adopter) adoptSecondaries(ctx context.Context, ref payload.Ref) error {
 		return fmt.Errorf("listing Deployments: %w", err)
 	}
 	for i := range all.Items {
-		if d := &all.Items[i]; d.Annotations[mark.CellOf] == ref.Name && mark.WorkOf(d) == "" {
+		if d := &all.Items[i]; d.Annotations[mark.CellOf] == ref.Name && mark.HolderOf(d) == "" &&
+			!apply.IsOtherFleets(d, a.in.holder.Fleet()) {
 			if err := a.in.writer.Label(ctx, d, nil); err != nil {
 				return err
 			}

@@ -27,7 +27,7 @@ func eachEnd(t *testing.T, test func(t *testing.T, h *harness, end func(v1alpha1
 			h.run(last)
 		},
 		"no agent": func(h *harness, _ v1alpha1.WorkSpec) {
-			must(h.t, install.LetGo(h.t.Context(), client.NewNamespacedClient(server.Client, h.namespace)))
+			must(h.t, install.LetGo(h.t.Context(), client.NewNamespacedClient(server.Client, h.namespace), h.fleet))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -69,7 +69,7 @@ func TestABudgetThatStoodAloneTakesItsPartAgain(t *testing.T) {
 	h := newHarness(t)
 	order := h.runWithPart("maxUnavailable: 1", v1alpha1.DisruptionOrder{Name: "web", MaxUnavailable: new(int32(0))})
 	h.run(order)
-	must(t, install.LetGo(t.Context(), client.NewNamespacedClient(server.Client, h.namespace)))
+	must(t, install.LetGo(t.Context(), client.NewNamespacedClient(server.Client, h.namespace), h.fleet))
 	h.awaitShown(h.get(userBudget))
 	h.restart()
 	expect(t, "the notices", h.run(order).Notices, nil)

@@ -33,14 +33,14 @@ func (s *snapshot) addAutoscalers(ctx context.Context, cache *watch.Cache, inven
 		if w.Autoscaler != nil {
 			continue
 		}
-		if w.Autoscaler, err = ownAutoscaler(ctx, cache, s.work.Name, item, cache.HPAs(ref)); err != nil {
+		if w.Autoscaler, err = ownAutoscaler(ctx, cache, s.holder, item, cache.HPAs(ref)); err != nil {
 			return fmt.Errorf("reading %s: %w", item, err)
 		}
 	}
 	for _, w := range s.Workloads {
 		scalable := w.Ref.Kind == payload.Deployment || w.Ref.Kind == payload.StatefulSet
 		if scalable && w.Autoscaler == nil {
-			w.Autoscaler = otherAutoscaler(ctx, cache, s.work.Name, w)
+			w.Autoscaler = otherAutoscaler(ctx, cache, s.holder, w)
 		}
 	}
 	return nil
@@ -49,7 +49,7 @@ func (s *snapshot) addAutoscalers(ctx context.Context, cache *watch.Cache, inven
 // ownAutoscaler describes an autoscaler of the inventory, or returns nil if the member does not have it. Its bounds
 // come from the cache that shows the agent's own writes.
 func ownAutoscaler(
-	ctx context.Context, cache *watch.Cache, work string, item apply.Item, hpas []watch.HPA,
+	ctx context.Context, cache *watch.Cache, holder mark.Holder, item apply.Item, hpas []watch.HPA,
 ) (*v1alpha1.AutoscalerReport, error) {
 	have := object.Empty(item.GVK())
 	found, err := cache.Get(ctx, item.Key(), have)
@@ -57,7 +57,7 @@ func ownAutoscaler(
 	case apply.Rejects(err), apierrors.IsNotFound(err):
 		// The member has no such kind, or keeps it from the agent. The write of the object says so.
 		return nil, nil
-	case !found || mark.WorkOf(have) != work || have.GetDeletionTimestamp() != nil:
+	case !found || mark.HolderOf(have) != holder || have.GetDeletionTimestamp() != nil:
 		return nil, err
 	}
 	report := reportBounds(payload.Bounds(have))
@@ -82,10 +82,10 @@ func inForce(written v1alpha1.AutoscalerReport, hpa watch.HPA) *v1alpha1.Autosca
 
 // otherAutoscaler describes the HPA of a workload for which the cache has no autoscaler of the Release's, or returns nil.
 func otherAutoscaler(
-	ctx context.Context, cache *watch.Cache, work string, w *workload.Workload,
+	ctx context.Context, cache *watch.Cache, holder mark.Holder, w *workload.Workload,
 ) *v1alpha1.AutoscalerReport {
 	for _, hpa := range cache.HPAs(w.Ref) {
-		if hpa.Work == work && (hpa.Applied || isOrphan(ctx, cache, hpa)) {
+		if hpa.Holder == holder && (hpa.Applied || isOrphan(ctx, cache, hpa)) {
 			// It has just been deleted, or is about to be.
 			continue
 		}
@@ -106,7 +106,7 @@ func noteRivals(in *scope, w *workload.Workload) {
 		return
 	}
 	for _, hpa := range in.cache.HPAs(w.Ref) {
-		if hpa.Work != in.work.Name && !slices.Contains(w.Autoscalers, idOf(hpa)) {
+		if hpa.Holder != in.holder && !slices.Contains(w.Autoscalers, idOf(hpa)) {
 			in.notes.notice(apply.WorkloadItem(w.Ref),
 				"the HPA "+hpa.Name+" scales it too, and Kubernetes follows neither autoscaler until one is deleted")
 		}

@@ -119,7 +119,7 @@ func (c *cluster) names(kinds ...string) (ids []string) {
 func (c *cluster) create(obj client.Object) {
 	c.t.Helper()
 	must(c.t, server.Client.Create(c.t.Context(), obj, client.FieldOwner("kubectl-create")))
-	if mark.WorkOf(obj) != "" {
+	if mark.HolderOf(obj) != "" {
 		c.awaitShown(obj)
 	}
 }
@@ -130,7 +130,7 @@ func (c *cluster) edit(id, patch string) {
 	before := c.get(id)
 	u := c.object(id, "")
 	must(c.t, server.Client.Patch(c.t.Context(), u, c.patchOf(patch), byHand))
-	if mark.WorkOf(before) != "" && before.GetResourceVersion() != u.GetResourceVersion() {
+	if mark.HolderOf(before) != "" && before.GetResourceVersion() != u.GetResourceVersion() {
 		c.awaitShown(u)
 	}
 }
@@ -277,7 +277,7 @@ func (c *cluster) syncReplicaSet(set *appsv1.ReplicaSet, count int32) (wrote boo
 func (c *cluster) updateStatus(obj client.Object) {
 	c.t.Helper()
 	must(c.t, server.Client.Status().Update(c.t.Context(), obj))
-	if mark.WorkOf(obj) != "" {
+	if mark.HolderOf(obj) != "" {
 		c.awaitShown(obj)
 	}
 }

@@ -114,7 +114,7 @@ func (d diagnosis) podsOf(ctx context.Context, obj client.Object) []*corev1.Pod 
 	}
 	template, selects := podsSpec(obj)
 	selector, err := metav1.LabelSelectorAsSelector(selects)
-	if err != nil || mark.WorkOf(template) == d.seen.work.Name {
+	if err != nil || mark.HolderOf(template) == d.seen.holder {
 		return pods.ControlledBy(d.seen.pods, owners...)
 	}
 	d.notes.lookAgain(pollEvery)

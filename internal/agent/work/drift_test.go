@@ -41,7 +41,7 @@ func TestDriftInAWorkloadIsRepaired(t *testing.T) {
 		h.expectCells(h.converge(), available("v1", 2))
 		d := h.deployment("web")
 		expect(t, "the spec after "+patch, d.Spec, want)
-		expect(t, "the owner after "+patch, mark.WorkOf(d), h.work.Name)
+		expect(t, "the owner after "+patch, mark.HolderOf(d), h.holder())
 		expect(t, "their annotation after "+patch, d.Annotations["theirs"], "kept")
 	}
 }

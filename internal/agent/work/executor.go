@@ -151,7 +151,7 @@ func withCount(want *unstructured.Unstructured, replicas *int32) *unstructured.U
 
 func (e executor) beginHandOver(ctx context.Context, w *workload.Workload, hash string) error {
 	primary := e.seen.deployment(w.Primary)
-	want, err := heir(e.in.work.Name, primary, e.seen.deployment(w.Secondary(hash)), false)
+	want, err := heir(e.in.holder, primary, e.seen.deployment(w.Secondary(hash)), false)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/agent/apply"
 	"slipway.dev/slipway/internal/object"
 )
@@ -101,7 +100,7 @@ func exemptionFor(
 
 // agentUsers returns as whom the agent writes the record, and the objects of a namespace.
 func agentUsers(ctx context.Context, in *scope, namespace string) ([]string, error) {
-	own, errOwn := in.writer.User(ctx, v1alpha1.SystemNamespace)
+	own, errOwn := in.writer.User(ctx, in.holder.Fleet().Namespace())
 	there, errThere := in.writer.User(ctx, namespace)
 	if err := cmp.Or(errOwn, errThere); err != nil {
 		return nil, err

@@ -55,7 +55,7 @@ func TestAWebhookWhoseServerIsDownLetsOnlyItsRepairThrough(t *testing.T) {
 	agent, alice := client.NewDryRunClient(server.Client), dryRunsAs(t, "alice")
 	controller, kubelet := dryRunsAs(t, replicaSetController), dryRunsAs(t, "kubelet", "system:nodes")
 	account := dryRunsAs(t, accountUser(h.namespace, "hook"))
-	ours, theirs := mark.Labels(h.work.Name), mark.Labels("other.shop")
+	ours, theirs := h.holder().Labels(), mark.Holder("other.shop").Labels()
 	serving, job := labels.Set{"app": "web"}, labels.Set{"batch.kubernetes.io/job-name": "migrate"}
 	pod := func(c client.Client, set labels.Set) error {
 		pod := h.podOf("web", "new")
@@ -129,7 +129,7 @@ func TestAWebhookWhoseServerIsDownLetsOnlyItsRepairThrough(t *testing.T) {
 func TestTheAgentGetsPastAWebhookThatRefusesToTellItsName(t *testing.T) {
 	h := newHarness(t)
 	const user = "behind-a-webhook"
-	h.conn.Member = apply.NewMember(writesAs(t, user), server.Config)
+	h.conn.Member = apply.NewMember(h.fleet, writesAs(t, user), server.Config)
 	h.restart()
 	webhook := h.ofKind("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "NS", `webhooks: [{
 		name: own.example.com, admissionReviewVersions: [v1], sideEffects: None, timeoutSeconds: 1,

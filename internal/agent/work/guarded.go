@@ -10,7 +10,6 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/agent/apply"
 	"slipway.dev/slipway/internal/agent/guard"
-	"slipway.dev/slipway/internal/agent/mark"
 	"slipway.dev/slipway/internal/agent/pods"
 	"slipway.dev/slipway/internal/payload"
 	"slipway.dev/slipway/internal/workload"
@@ -79,7 +78,7 @@ func (s *snapshot) identityOf(w *workload.Workload, order v1alpha1.ComponentOrde
 		return guard.Identity{Key: appsv1.DefaultDeploymentUniqueLabelKey, Values: sets.List(templates.Delete(""))}
 	}
 	return guard.Identity{
-		Key: v1alpha1.LabelRevision, Values: sets.List(intents.Delete("")), Labels: mark.Labels(s.work.Name),
+		Key: v1alpha1.LabelRevision, Values: sets.List(intents.Delete("")), Labels: s.holder.Labels(),
 	}
 }
 

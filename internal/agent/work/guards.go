@@ -11,7 +11,6 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/agent/apply"
 	"slipway.dev/slipway/internal/agent/guard"
-	"slipway.dev/slipway/internal/agent/mark"
 	"slipway.dev/slipway/internal/agent/watch"
 	"slipway.dev/slipway/internal/object"
 )
@@ -167,7 +166,7 @@ func (g *guards) withForeign(ctx context.Context, namespace string, budgets []*b
 	all, err := g.in.cache.Budgets.In(ctx, namespace, g.in.work.Name)
 	for _, found := range all {
 		known := slices.ContainsFunc(budgets, func(b *budget) bool { return b.Name == found.Name })
-		if !known && !g.in.owns(found) && found.Annotations[mark.Owner] != g.in.work.Name {
+		if !known && !g.in.owns(found) && !g.in.holder.Signed(found) {
 			budgets = append(budgets, &budget{Budget: guard.Budget{
 				Name: found.Name, Selector: found.Spec.Selector, Fixed: "is not in the Release's manifests",
 			}})

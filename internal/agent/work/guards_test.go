@@ -299,7 +299,7 @@ func (h *harness) watchAsDomain() {
 func (h *harness) watchWith(config *rest.Config) {
 	group, ctx := errgroup.WithContext(h.t.Context())
 	cache, err := watch.Start(ctx, group, watch.Options{
-		Config: config, Mapper: server.Client.RESTMapper(), Live: server.Client, Namespaces: []string{h.namespace},
+		Fleet: h.fleet, Config: config, Mapper: server.Client.RESTMapper(), Live: server.Client, Namespaces: []string{h.namespace},
 		Notify: func(string) {},
 	})
 	must(h.t, err)
@@ -418,7 +418,7 @@ func TestEveryEndOfAGuardInMidDrainLeavesTheUsersBudgetAndCosts(t *testing.T) {
 			h.run(confined(v1alpha1.WorkSpec{Action: v1alpha1.ActionKeep}))
 		},
 		"no agent": func(h *harness, _ v1alpha1.WorkSpec) {
-			must(h.t, install.LiftGuards(h.t.Context(), client.NewNamespacedClient(server.Client, h.namespace)))
+			must(h.t, install.LiftGuards(h.t.Context(), client.NewNamespacedClient(server.Client, h.namespace), h.fleet))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

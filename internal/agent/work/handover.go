@@ -184,7 +184,7 @@ func (h *handOver) do(ctx context.Context, action workload.Action) error {
 		return writer.Replace(ctx, h.sets[a.Name], apply.Replacement{Template: templateFor(h.sets[a.Name], h.amended)})
 	case workload.Inherit:
 		primary := h.deployments[a.Primary.Name]
-		want, err := heir(h.in.work.Name, primary, h.deployments[a.From.Name], true)
+		want, err := heir(h.in.holder, primary, h.deployments[a.From.Name], true)
 		if err != nil {
 			return err
 		}
@@ -229,7 +229,7 @@ func setPaused(ctx context.Context, writer *apply.Writer, d *appsv1.Deployment, 
 // heir returns the fields that Slipway owns in the primary, paused and with the source's pod template. Until it
 // inherits the source's hash and count too, it is vacant. Its digest is no manifest's, so the order's own is applied
 // once the hand-over has ended. That also lifts the pause of one that has broken off.
-func heir(work string, primary, source *appsv1.Deployment, inherits bool) (*unstructured.Unstructured, error) {
+func heir(holder mark.Holder, primary, source *appsv1.Deployment, inherits bool) (*unstructured.Unstructured, error) {
 	bare := *primary
 	bare.Spec.Template = corev1.PodTemplateSpec{}
 	owned, err := appsapply.ExtractDeployment(&bare, mark.Manager)
@@ -242,7 +242,7 @@ func heir(work string, primary, source *appsv1.Deployment, inherits bool) (*unst
 	if inherits {
 		hash, replicas = hashOf(source), *source.Spec.Replicas
 	}
-	owned.WithLabels(mark.Labels(work)).WithAnnotations(map[string]string{
+	owned.WithLabels(holder.Labels()).WithAnnotations(map[string]string{
 		mark.Intent: hash, mark.HandOver: hashOf(source), mark.Template: source.Annotations[mark.Template],
 		mark.Applied: "hand-over",
 	})

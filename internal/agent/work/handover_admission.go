@@ -72,7 +72,7 @@ func (h *handOver) rehearse(
 		return h.verdictOn(apply.Refusal("its annotation " + mark.Template + " cannot be read"))
 	}
 	for _, inherits := range []bool{false, true} {
-		want, err := heir(h.in.work.Name, primary, from, inherits)
+		want, err := heir(h.in.holder, primary, from, inherits)
 		if err == nil {
 			_, err = writer.Rehearse(ctx, want)
 		}

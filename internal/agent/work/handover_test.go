@@ -95,5 +95,5 @@ func TestKeepWaitsForAHandOver(t *testing.T) {
 	running := h.beginHandOver(false, "")
 	h.run(v1alpha1.WorkSpec{Action: v1alpha1.ActionKeep})
 	h.expectHandedOver(running)
-	expect(t, "the owner", mark.WorkOf(h.deployment("web")), "")
+	expect(t, "the owner", mark.HolderOf(h.deployment("web")), "")
 }

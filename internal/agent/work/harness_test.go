@@ -16,6 +16,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/agent/apply"
+	"slipway.dev/slipway/internal/agent/mark"
 	"slipway.dev/slipway/internal/agent/uplink"
 	"slipway.dev/slipway/internal/agent/watch"
 	"slipway.dev/slipway/internal/payload"
@@ -31,6 +32,7 @@ const (
 // harness is one Release in one member. The test plays the hub, and makes the agent's passes one by one.
 type harness struct {
 	*cluster
+	fleet v1alpha1.Fleet
 	// work names the Work on the hub.
 	work       client.ObjectKey
 	lastOrder  int64
@@ -46,17 +48,20 @@ type harness struct {
 func newHarness(t *testing.T) *harness {
 	t.Parallel()
 	name := server.Namespace(t)
-	return harnessFor(t, name, name, v1alpha1.WorkName(name, "shop"))
+	return harnessFor(t, "", name, name, v1alpha1.WorkName(name, "shop"))
 }
 
-func harnessFor(t *testing.T, member, namespace, work string) *harness {
+func harnessFor(t *testing.T, fleet v1alpha1.Fleet, member, namespace, work string) *harness {
 	h := &harness{
+		fleet: fleet,
 		work:  client.ObjectKey{Namespace: v1alpha1.MemberNamespace(member), Name: work},
 		clock: clocktesting.NewFakeClock(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)),
 		log:   &requestLog{},
 	}
 	onHub := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: h.work.Namespace}}
 	must(t, server.Client.Create(t.Context(), onHub))
+	forRecords := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: fleet.Namespace()}}
+	must(t, client.IgnoreAlreadyExists(server.Client.Create(t.Context(), forRecords)))
 
 	config := rest.CopyConfig(server.Config)
 	config.WarningHandler = rest.NoWarnings{}
@@ -65,7 +70,7 @@ func harnessFor(t *testing.T, member, namespace, work string) *harness {
 	must(t, err)
 	group, ctx := errgroup.WithContext(t.Context())
 	cache, err := watch.Start(ctx, group, watch.Options{
-		Config: config, Mapper: own.RESTMapper(), Live: own, Namespaces: []string{namespace},
+		Fleet: fleet, Config: config, Mapper: own.RESTMapper(), Live: own, Namespaces: []string{namespace},
 		Notify: func(changed string) {
 			if changed == work {
 				h.notified.Add(1)
@@ -76,11 +81,13 @@ func harnessFor(t *testing.T, member, namespace, work string) *harness {
 	h.cluster = &cluster{t: t, namespace: namespace, shown: cache.Barrier(h.clock)}
 	h.conn = Connection{
 		Link:   uplink.New(member, server.Client, server.Client, nil, h.clock),
-		Member: apply.NewMember(own, config), Cache: cache, Clock: h.clock,
+		Member: apply.NewMember(h.fleet, own, config), Cache: cache, Clock: h.clock,
 	}
 	h.restart()
 	return h
 }
+
+func (h *harness) holder() mark.Holder { return mark.HolderFor(h.fleet, h.work.Name) }
 
 // restart replaces the reconciler by one that remembers nothing.
 func (h *harness) restart() { h.reconciler = NewReconciler(h.conn, h.work.Name) }
@@ -237,5 +244,5 @@ func (h *harness) record() (apply.Record, bool) {
 }
 
 func (h *harness) recordKey() client.ObjectKey {
-	return client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: "release." + h.work.Name}
+	return client.ObjectKey{Namespace: h.fleet.Namespace(), Name: "release." + h.work.Name}
 }

@@ -47,7 +47,7 @@ func TestWhatAsksToBeKeptIsNotPrunedAndComesBack(t *testing.T) {
 	h.run(h.runObjects())
 	expect(t, "Secrets", h.names("Secret"), []string{"Secret/by-hand", "Secret/key"})
 	h.run(first)
-	expect(t, "the owner after the next apply", mark.WorkOf(h.get("Secret/key")), h.work.Name)
+	expect(t, "the owner after the next apply", mark.HolderOf(h.get("Secret/key")), h.holder())
 	h.run(h.runObjects())
 	expect(t, "Secrets that are dropped again", h.names("Secret"), []string{"Secret/by-hand", "Secret/key"})
 }
@@ -67,7 +67,7 @@ func TestAKeptWorkloadKeepsWhatItNeeds(t *testing.T) {
 	spec.Epoch, spec.Order, spec.First = 1, 3, true
 	h.deliver(spec)
 	expect(t, "the problem of a second install", h.converge().Problem, nil)
-	expect(t, "the owner", mark.WorkOf(h.deployment("web")), h.work.Name)
+	expect(t, "the owner", mark.HolderOf(h.deployment("web")), h.holder())
 	expect(t, "the Deployment", h.deployment("web").Spec, running)
 }
 
@@ -103,7 +103,7 @@ func TestAKeptClaimKeepsItsVolume(t *testing.T) {
 	spec.Epoch, spec.Order, spec.First = 1, 3, true
 	h.deliver(spec)
 	expect(t, "the problem of a second install", h.report().Problem, nil)
-	expect(t, "the volume's owner", mark.WorkOf(h.inMember(volume)), h.work.Name)
+	expect(t, "the volume's owner", mark.HolderOf(h.inMember(volume)), h.holder())
 }
 
 func TestAPartitionKeepsWhatItsRevisionNeedsThoughNoPodRuns(t *testing.T) {
@@ -160,13 +160,13 @@ func TestAnotherReleaseCanAdoptWhatStaysOnlyForBeingInUse(t *testing.T) {
 	h.run(h.runAll(reader, 1, h.settings("a")))
 	h.expectNotice(h.run(h.runAll(reader, 1)), "ConfigMap "+h.namespace+"/settings")
 
-	other := harnessFor(t, h.namespace+"-2", h.namespace, v1alpha1.WorkName(h.namespace, "config"))
+	other := harnessFor(t, h.fleet, h.namespace+"-2", h.namespace, v1alpha1.WorkName(h.namespace, "config"))
 	spec := other.runObjects(h.settings("b"))
 	spec.Adopt = true
 	other.run(spec)
 	h.clock.Step(time.Minute)
 	expect(t, "the first Release's notices", h.report().Notices, nil)
-	expect(t, "the owner", mark.WorkOf(h.get("ConfigMap/settings")), other.work.Name)
+	expect(t, "the owner", mark.HolderOf(h.get("ConfigMap/settings")), other.holder())
 }
 
 func TestARefusedDeletionIsNamedAndHoldsNothingUp(t *testing.T) {

@@ -253,7 +253,7 @@ func (d *departures) podsOf(ctx context.Context, view *workload.Object) ([]*core
 // hidesPods reports whether an object may have pods from before its adoption, which lack the Release's labels.
 func (s *snapshot) hidesPods(view *workload.Object) bool {
 	obj := s.objects[view]
-	if template, _ := podsSpec(obj); mark.WorkOf(template) != s.work.Name {
+	if template, _ := podsSpec(obj); mark.HolderOf(template) != s.holder {
 		return true
 	}
 	if _, isStatefulSet := obj.(*appsv1.StatefulSet); isStatefulSet {

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/agent/apply"
 	"slipway.dev/slipway/internal/agent/mark"
 	"slipway.dev/slipway/internal/lookup"
 	"slipway.dev/slipway/internal/object"
@@ -29,7 +30,9 @@ func LookUp(ctx context.Context, conn Connection, work *v1alpha1.Work) (lookup.A
 	if conn.Terms != nil {
 		return answer, nil
 	}
-	s := search{work: order.Work, adopts: work.Spec.Adopt, mapper: conn.Member.Mapper()}
+	s := search{
+		holder: mark.HolderFor(conn.Member.Fleet(), order.Work), adopts: work.Spec.Adopt, mapper: conn.Member.Mapper(),
+	}
 	if work.Spec.Confined {
 		s.confinedTo, _, _ = strings.Cut(order.Work, ".")
 		// Until then, every object would seem to be missing.
@@ -44,7 +47,7 @@ func LookUp(ctx context.Context, conn Connection, work *v1alpha1.Work) (lookup.A
 		if err != nil {
 			return answer, fmt.Errorf("looking up a %s: %w", q.Kind, err)
 		}
-		answer.Objects[i] = lookup.Among(slices.DeleteFunc(found, s.isForeign), q)
+		answer.Objects[i] = lookup.Among(found, q)
 	}
 	var err error
 	if order.HelmRelease != nil && s.adopts {
@@ -56,7 +59,7 @@ func LookUp(ctx context.Context, conn Connection, work *v1alpha1.Work) (lookup.A
 type search struct {
 	reader     client.Reader
 	mapper     meta.RESTMapper
-	work       string
+	holder     mark.Holder
 	adopts     bool
 	confinedTo string
 }
@@ -84,6 +87,7 @@ func (s search) find(ctx context.Context, q v1alpha1.ObjectQuery) (found []*unst
 	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) || barred {
 		return nil, nil
 	}
+	found = slices.DeleteFunc(found, s.isForeign)
 	for _, o := range found {
 		o.SetManagedFields(nil)
 	}
@@ -91,10 +95,10 @@ func (s search) find(ctx context.Context, q v1alpha1.ObjectQuery) (found []*unst
 }
 
 func (s search) isForeign(o *unstructured.Unstructured) bool {
-	if owner := mark.WorkOf(o); owner != "" {
-		return owner != s.work
+	if owner := mark.HolderOf(o); owner != "" {
+		return owner != s.holder
 	}
-	return !s.adopts && o.GetAnnotations()[mark.LeftBy] != s.work
+	return apply.IsOtherFleets(o, s.holder.Fleet()) || (!s.adopts && !s.holder.Left(o))
 }
 
 // helmRecord returns Helm's record of the version that it deployed last, or nil.

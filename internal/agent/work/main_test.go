@@ -53,7 +53,10 @@ type request struct {
 	DryRun bool
 }
 
-func (r request) isRecord() bool { return strings.Contains(r.Path, "/namespaces/slipway-system/") }
+func (r request) isRecord() bool {
+	return strings.Contains(r.Path, "/namespaces/slipway-system/") ||
+		strings.Contains(r.Path, "/namespaces/slipway-fleet-")
+}
 
 // requestLog notes the writes that go through a transport.
 type requestLog struct {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -46,7 +47,7 @@ func withPods(
 	w *apply.Writer, manifest *unstructured.Unstructured, version *payload.Workload, have client.Object,
 	marks map[string]string,
 ) (*unstructured.Unstructured, error) {
-	template := version.Template
+	template := podTemplate(w.Holder(), version)
 	if have != nil && mark.HashOf(have) == version.Hash {
 		if pinned := mark.Pinned(have); pinned != nil {
 			template = pinned
@@ -61,4 +62,15 @@ func withPods(
 	}
 	maps.Copy(all, marks)
 	return w.Stamp(object.WithSpec(manifest, "template", template), all)
+}
+
+// podTemplate returns the template for a version's new pods. The hub labels it as for the fleet with no name, since it
+// need not know what a member calls its fleet.
+func podTemplate(holder mark.Holder, version *payload.Workload) map[string]any {
+	if holder.Fleet() == "" {
+		return version.Template
+	}
+	template := object.Fork(&unstructured.Unstructured{Object: version.Template}, "metadata")
+	template.SetLabels(labels.Merge(template.GetLabels(), holder.Labels()))
+	return template.Object
 }

@@ -18,7 +18,7 @@ func (h *harness) workload(id, tag, spec, pod string) payload.Workload {
 	template := object.Map(manifest.DeepCopy().Object, "spec", "template")
 	labels := object.Map(template, "metadata", "labels")
 	labels[v1alpha1.LabelRevision] = tag
-	for key, value := range mark.Labels(h.work.Name) {
+	for key, value := range mark.HolderFor("", h.work.Name).Labels() {
 		labels[key] = value
 	}
 	return payload.Workload{Ref: payload.RefOf(manifest), Hash: tag, Manifest: manifest, Template: template}

@@ -38,7 +38,7 @@ type pass struct {
 func (p *pass) scope(rights apply.Rights) *scope {
 	conn := p.reconciler.conn
 	return &scope{
-		work: p.work, cache: conn.Cache, mapper: conn.Member.Mapper(), notes: p.notes,
+		work: p.work, holder: p.seen.holder, cache: conn.Cache, mapper: conn.Member.Mapper(), notes: p.notes,
 		live: conn.Member.Reader(rights), writer: p.reconciler.release.Writer(rights),
 	}
 }

@@ -85,7 +85,7 @@ func (h *harness) adopt(tag string) v1alpha1.WorkStatus {
 	h.order(spec)
 	status := h.converge()
 	expect(h.t, "held, and not done", len(status.Components) == 1 && status.Components[0].Held && !status.Done, true)
-	expect(h.t, "the owner", mark.WorkOf(h.deployment("web")), h.work.Name)
+	expect(h.t, "the owner", mark.HolderOf(h.deployment("web")), h.holder())
 	return status
 }
 

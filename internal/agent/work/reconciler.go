@@ -108,7 +108,7 @@ func (r *Reconciler) observe(ctx context.Context, work *v1alpha1.Work) (*pass, e
 	if err != nil {
 		return nil, err
 	}
-	seen, err := takeSnapshot(ctx, r.conn.Cache, work, record, recorded)
+	seen, err := takeSnapshot(ctx, r.conn.Cache, work, r.release.Holder(), record, recorded)
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ func TestAnInstallIsReportedAndThenCostsNoWrite(t *testing.T) {
 	expect(t, "applied, done and settled", status.Applied && status.Done && status.Components[0].Settled, true)
 	expect(t, "the epoch and the order", []int64{status.Epoch, status.Order}, []int64{1, 1})
 	for _, id := range []string{"Deployment/web", "ConfigMap/settings", "Service/web"} {
-		expect(t, "the owner of "+id, mark.WorkOf(h.get(id)), h.work.Name)
+		expect(t, "the owner of "+id, mark.HolderOf(h.get(id)), h.holder())
 	}
 	record, _ := h.record()
 	expect(t, "the inventory", fmt.Sprint(record.Inventory),

@@ -20,6 +20,8 @@ type recovery struct {
 	// namespace and selector are those of the server's Service, and release holds the Release's labels.
 	namespace         string
 	selector, release labels.Set
+	// fleet has the record in its namespace.
+	fleet v1alpha1.Fleet
 	// adopted is set if the server's pods may lack the Release's labels.
 	adopted bool
 	// agents are the users that the agent writes as.
@@ -29,7 +31,7 @@ type recovery struct {
 }
 
 func newRecovery(seen *snapshot, namespace string, selector labels.Set) recovery {
-	r := recovery{namespace: namespace, selector: selector, release: mark.Labels(seen.work.Name)}
+	r := recovery{namespace: namespace, selector: selector, release: seen.holder.Labels(), fleet: seen.holder.Fleet()}
 	for _, obj := range seen.objects {
 		template, _ := podsSpec(obj)
 		_, isJob := obj.(*batchv1.Job)
@@ -37,7 +39,7 @@ func newRecovery(seen *snapshot, namespace string, selector labels.Set) recovery
 		if obj.GetNamespace() != namespace || (!serves && !isJob) {
 			continue
 		}
-		r.adopted = r.adopted || (serves && mark.WorkOf(template) != seen.work.Name)
+		r.adopted = r.adopted || (serves && mark.HolderOf(template) != seen.holder)
 		// Anyone's pod may have the account "default".
 		if account := template.Spec.ServiceAccountName; account != "" && account != "default" {
 			r.accounts = append(r.accounts, accountUser(namespace, account))
@@ -82,7 +84,7 @@ func (r recovery) condition() string {
 
 	return "!" + anyOf(
 		`request.kind.kind == "SelfSubjectReview"`,
-		allOf(inNamespace(r.namespace, v1alpha1.SystemNamespace), byUser(r.agents), "!"+newPod, "!"+foreign),
+		allOf(inNamespace(r.namespace, r.fleet.Namespace()), byUser(r.agents), "!"+newPod, "!"+foreign),
 		allOf(inNamespace(r.namespace), byUser(r.accounts), "!"+newPod),
 		allOf(inNamespace(r.namespace), anyOf(byUser(controlPlane()), kubelet), anyOf(
 			allOf(newPod, onObject(anyOf(server, job))),

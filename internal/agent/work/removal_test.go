@@ -78,7 +78,7 @@ func TestRemoveLeavesOnlyWhatIsMarkedToBeKept(t *testing.T) {
 	status := h.run(v1alpha1.WorkSpec{Action: v1alpha1.ActionRemove})
 	expect(t, "the reported workloads", status.Components, nil)
 	expect(t, "what is left", h.names("Deployment", "ConfigMap", "Secret"), []string{"Secret/data"})
-	expect(t, "its owner", mark.WorkOf(h.get("Secret/data")), "")
+	expect(t, "its owner", mark.HolderOf(h.get("Secret/data")), "")
 	_, recorded := h.record()
 	expect(t, "a record is left", recorded, false)
 
@@ -91,7 +91,7 @@ func TestRemoveLeavesOnlyWhatIsMarkedToBeKept(t *testing.T) {
 	spec.Epoch, spec.Order, spec.First = 1, 3, true
 	h.deliver(spec)
 	expect(t, "the problem of a second install", h.report().Problem, nil)
-	expect(t, "the Secret's owner", mark.WorkOf(h.get("Secret/data")), h.work.Name)
+	expect(t, "the Secret's owner", mark.HolderOf(h.get("Secret/data")), h.holder())
 }
 
 func TestKeepLeavesEverythingToKubectl(t *testing.T) {
@@ -103,7 +103,7 @@ func TestKeepLeavesEverythingToKubectl(t *testing.T) {
 	expect(t, "the Deployment", h.deployment("web").Spec, running)
 	for _, id := range []string{"Deployment/web", "ConfigMap/settings", "Secret/data"} {
 		kept := h.get(id)
-		expect(t, "the owner of "+id, mark.WorkOf(kept), "")
+		expect(t, "the owner of "+id, mark.HolderOf(kept), "")
 		for _, e := range kept.GetManagedFields() {
 			expect(t, id+" is managed by Slipway", mark.IsOurs(e), false)
 		}

@@ -19,8 +19,8 @@ func (h *harness) setUpDomain() {
 	h.t.Helper()
 	ctx, order := h.t.Context(), &v1alpha1.DomainOrder{Name: h.namespace, Baseline: true}
 	// All Domains share the role, and parallel tests would race to create it.
-	must(h.t, client.IgnoreAlreadyExists(server.Client.Create(ctx, access.Role())))
-	must(h.t, domain.SetUp(ctx, server.Client, order))
+	must(h.t, client.IgnoreAlreadyExists(server.Client.Create(ctx, access.Role(h.fleet))))
+	must(h.t, domain.SetUp(ctx, server.Client, h.fleet, order))
 	work := &v1alpha1.Work{
 		ObjectMeta: metav1.ObjectMeta{Namespace: h.work.Namespace, Name: v1alpha1.DomainWorkName(h.namespace)},
 		Spec:       v1alpha1.WorkSpec{Action: v1alpha1.ActionSetUp, Order: 1, Domain: order},
@@ -45,7 +45,7 @@ func (h *harness) expectWritesAsDomain() {
 			users[r.As] = true
 		}
 	}
-	account := "system:serviceaccount:slipway-system:slipway-domain-" + h.namespace
+	account := accountUser(h.fleet.Namespace(), "slipway-domain-"+h.namespace)
 	expect(h.t, "the users that wrote", users, map[string]bool{account: true})
 }
 
@@ -133,7 +133,7 @@ func TestARemovalEndsWhenTheDomainsNamespaceIsGone(t *testing.T) {
 	for _, id := range h.names("Deployment", "ReplicaSet", "ConfigMap") {
 		h.remove(id)
 	}
-	must(t, server.Client.Delete(ctx, access.Binding(h.namespace)))
+	must(t, server.Client.Delete(ctx, access.Binding(h.fleet, h.namespace)))
 	must(t, server.Client.Get(ctx, client.ObjectKeyFromObject(namespace), namespace))
 	namespace.Spec.Finalizers = nil
 	must(t, server.Client.SubResource("finalize").Update(ctx, namespace))

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/access"
 	"slipway.dev/slipway/internal/agent/apply"
 	"slipway.dev/slipway/internal/agent/mark"
 	"slipway.dev/slipway/internal/agent/watch"
@@ -21,6 +22,7 @@ import (
 // they are.
 type scope struct {
 	work   *v1alpha1.Work
+	holder mark.Holder
 	cache  *watch.Cache
 	mapper meta.RESTMapper
 	live   client.Reader
@@ -87,30 +89,34 @@ func (s *scope) read(ctx context.Context, item apply.Item) (*unstructured.Unstru
 }
 
 func (s *scope) mayTake(live *unstructured.Unstructured) error {
-	switch owner := mark.WorkOf(live); {
+	fleet := s.holder.Fleet()
+	switch owner := mark.HolderOf(live); {
 	case s.owns(live), s.lostLabels(live):
 		return nil
-	case s.work.Spec.Adopt && live.GetAnnotations()[mark.Applied] == mark.Dropped:
+	case apply.IsOtherFleets(live, fleet):
+		return apply.ErrOtherFleet
+	case s.work.Spec.Adopt && live.GetAnnotations()[mark.Applied] == mark.Dropped(fleet):
 		return nil
 	case owner != "":
-		return apply.Refusal("it belongs to the Release " + strings.Replace(owner, ".", "/", 1))
-	case s.work.Spec.Adopt, live.GetAnnotations()[mark.LeftBy] == s.work.Name:
+		return apply.Refusal("it belongs to the Release " + strings.Replace(owner.Work(), ".", "/", 1))
+	case s.work.Spec.Adopt, s.holder.Left(live):
 		return nil
-	case live.GetKind() == object.KindNamespace && live.GetLabels()[v1alpha1.LabelDomain] == domainOf(s.work):
+	case live.GetKind() == object.KindNamespace &&
+		live.GetLabels()[access.Key(fleet, v1alpha1.LabelDomain)] == domainOf(s.work):
 		// The Release's own Domain has made it.
 		return nil
 	}
 	return apply.Refusal("it exists and is not this Release's; `slipway apply --adopt` takes it over")
 }
 
-func (s *scope) owns(obj client.Object) bool { return mark.WorkOf(obj) == s.work.Name }
+func (s *scope) owns(obj client.Object) bool { return mark.HolderOf(obj) == s.holder }
 
 // lostLabels reports whether someone has taken the Release's labels off an object. That is drift, and no adoption:
 // what others have written to it stays theirs.
 func (s *scope) lostLabels(live client.Object) bool {
 	labels := live.GetLabels()
 	labelled := labels[v1alpha1.LabelRelease] != "" && labels[v1alpha1.LabelReleaseNamespace] != ""
-	return !labelled && (live.GetAnnotations()[mark.Owner] == s.work.Name || apply.LostOwnerToAdmission(live))
+	return !labelled && (s.holder.Signed(live) || apply.LostOwnerToAdmission(live, s.holder.Fleet()))
 }
 
 // lists reports whether a Work has an order for a workload.

@@ -13,7 +13,7 @@ import (
 
 func TestTwoReleasesBringOneNamespace(t *testing.T) {
 	a := newHarness(t)
-	b := harnessFor(t, a.namespace+"-b", a.namespace, v1alpha1.WorkName(a.namespace, "other"))
+	b := harnessFor(t, a.fleet, a.namespace+"-b", a.namespace, v1alpha1.WorkName(a.namespace, "other"))
 	id := "Namespace/" + a.namespace + "-shared"
 	bring := func(h *harness, fields string) v1alpha1.WorkSpec {
 		content := payloadOf(h.object(id, fields))

@@ -29,6 +29,7 @@ import (
 type snapshot struct {
 	*workload.Observed
 	work    *v1alpha1.Work
+	holder  mark.Holder
 	objects map[*workload.Object]client.Object
 	// sets holds the Release's ReplicaSets by the UID of their Deployment.
 	sets      map[types.UID][]*appsv1.ReplicaSet
@@ -44,7 +45,8 @@ type snapshot struct {
 }
 
 func takeSnapshot(
-	ctx context.Context, cache *watch.Cache, work *v1alpha1.Work, record apply.Record, recorded bool,
+	ctx context.Context, cache *watch.Cache, work *v1alpha1.Work, holder mark.Holder,
+	record apply.Record, recorded bool,
 ) (*snapshot, error) {
 	var (
 		deployments  appsv1.DeploymentList
@@ -62,7 +64,7 @@ func takeSnapshot(
 		return nil, fmt.Errorf("reading the cache: %w", err)
 	}
 	s := &snapshot{
-		Observed: workload.Observe(record.Record, recorded), work: work, pods: podList.Items,
+		Observed: workload.Observe(record.Record, recorded), work: work, holder: holder, pods: podList.Items,
 		objects: map[*workload.Object]client.Object{}, sets: byController(replicaSets.Items),
 		admitted: map[*workload.Object]map[string]any{},
 	}
@@ -133,7 +135,7 @@ func (s *snapshot) deployment(view *workload.Object) *appsv1.Deployment {
 func (s *snapshot) labelAdoptedReplicaSets(ctx context.Context, in *scope) error {
 	for view := range s.objects {
 		d := s.deployment(view)
-		if d == nil || mark.WorkOf(&d.Spec.Template) == s.work.Name || !view.HidesReplicaSets() {
+		if d == nil || mark.HolderOf(&d.Spec.Template) == s.holder || !view.HidesReplicaSets() {
 			continue
 		}
 		sets, err := listReplicaSets(ctx, in.live, d)

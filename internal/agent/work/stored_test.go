@@ -51,7 +51,7 @@ func TestWhatFormat1StoredIsTakenOverWithoutAWrite(t *testing.T) {
 			restore(t, "format-1/"+member+".json", func(o *unstructured.Unstructured) bool {
 				return o.GetKind() != "Namespace" || (&cluster{t: t}).get("Namespace/stored") == nil
 			})
-			h := harnessFor(t, member, "stored", "default.stored")
+			h := harnessFor(t, "", member, "stored", "default.stored")
 			restore(t, "format-1/hub.json", func(o *unstructured.Unstructured) bool {
 				return o.GetNamespace() == h.work.Namespace
 			})
@@ -103,7 +103,7 @@ func recordOfFormat2() apply.Record {
 
 func TestWhatFormat2StoredOpensWithoutAWrite(t *testing.T) {
 	t.Parallel()
-	h := harnessFor(t, "large", "large", "default.large")
+	h := harnessFor(t, "", "large", "large", "default.large")
 	restore(t, "record-2/member.json", everything)
 	h.expectStored(2, 1)
 

@@ -81,7 +81,7 @@ func withCurrentRevisions(users []inuse.User, current map[client.ObjectKey]inuse
 func (s survey) describe(o *unstructured.Unstructured) inuse.User {
 	return inuse.User{
 		ID: object.IDOf(o), UID: o.GetUID(), Needs: inuse.References(o), Own: s.in.owns(o),
-		Kept: mark.WorkOf(o) == "" && o.GetAnnotations()[mark.LeftBy] == s.in.work.Name,
+		Kept: mark.HolderOf(o) == "" && s.in.holder.Left(o),
 	}
 }
 

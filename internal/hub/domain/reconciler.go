@@ -134,7 +134,7 @@ func (r *Reconciler) ensureNamespace(ctx context.Context, domain *v1alpha1.Domai
 	}
 	return false, r.Store.PatchMetadata(ctx, namespace, func() bool {
 		before := maps.Clone(namespace.Labels)
-		access.Relabel(namespace, access.Labels(domain))
+		access.Relabel("", namespace, access.Labels(domain))
 		return !maps.Equal(before, namespace.Labels)
 	})
 }

@@ -40,9 +40,9 @@ type pushAgent struct {
 	stop            context.CancelFunc
 }
 
-// uses reports whether the agent, which may be nil, runs with this version of a Secret.
-func (a *pushAgent) uses(secret client.Object) bool {
-	return a != nil && a.secret == secret.GetName() && a.version == secret.GetResourceVersion()
+// uses reports whether the agent, which may be nil, runs for this fleet with this version of a Secret.
+func (a *pushAgent) uses(fleet v1alpha1.Fleet, secret client.Object) bool {
+	return a != nil && a.Fleet == fleet && a.secret == secret.GetName() && a.version == secret.GetResourceVersion()
 }
 
 // kubeconfigError is a fault in a push member's Secret.
@@ -90,7 +90,8 @@ func (p *PushAgents) ensure(ctx context.Context, m *v1alpha1.Member) error {
 		return nil
 	}
 	key := client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: m.Spec.KubeconfigSecret.Name}
-	if cached := store.Metadata("Secret"); p.store.Cache.Get(ctx, key, cached) == nil && p.get(m.Name).uses(cached) {
+	cached := store.Metadata("Secret")
+	if p.store.Cache.Get(ctx, key, cached) == nil && p.get(m.Name).uses(m.Spec.Fleet, cached) {
 		return nil
 	}
 	secret := &corev1.Secret{}
@@ -100,21 +101,21 @@ func (p *PushAgents) ensure(ctx context.Context, m *v1alpha1.Member) error {
 	} else if err != nil {
 		return err
 	}
-	if p.get(m.Name).uses(secret) {
+	if p.get(m.Name).uses(m.Spec.Fleet, secret) {
 		return nil
 	}
 	p.stop(m.Name)
-	config, err := kube.InlineConfig(secret.Data[v1alpha1.KubeconfigKey])
+	config, err := kube.PushConfig(m, secret)
 	if err != nil {
 		return kubeconfigError{fmt.Errorf("the Secret %s is refused: %w", key, err)}
 	}
 	config.UserAgent = p.userAgent
-	p.start(ctx, m.Name, secret, config)
+	p.start(ctx, m, secret, config)
 	return nil
 }
 
 // start runs an agent that outlives the pass, whose context ends only with the term.
-func (p *PushAgents) start(ctx context.Context, member string, secret *corev1.Secret, config *rest.Config) {
+func (p *PushAgents) start(ctx context.Context, m *v1alpha1.Member, secret *corev1.Secret, config *rest.Config) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.byMember == nil {
@@ -123,14 +124,15 @@ func (p *PushAgents) start(ctx context.Context, member string, secret *corev1.Se
 	ctx, stop := context.WithCancel(ctx)
 	a := &pushAgent{secret: secret.Name, version: secret.ResourceVersion, stop: stop}
 	a.Agent = &agent.Agent{
-		Member:  member,
+		Member:  m.Name,
+		Fleet:   m.Spec.Fleet,
 		Cluster: config,
-		Log:     p.log.WithValues("member", member),
+		Log:     p.log.WithValues("member", m.Name),
 		Connect: func(context.Context) (agent.Hub, error) {
 			return agent.Hub{Works: p.store.Cache, Client: p.store.Live, Payloads: &p.payloads}, nil
 		},
 	}
-	p.byMember[member] = a
+	p.byMember[m.Name] = a
 	p.running.Go(func() { a.Run(ctx) })
 }
 

@@ -377,7 +377,7 @@ spec:
           rule: self.metadata.name.size() <= 63 && !self.metadata.name.contains('.')
         - message: the namespaces of Kubernetes and of Slipway cannot be Domains
           rule: '!self.metadata.name.startsWith(''kube-'') && !(self.metadata.name
-            in [''slipway-system'', ''slipway-partner'']) && !self.metadata.name.startsWith(''slipway-member-'')'
+            in [''slipway-system'', ''slipway-partner'']) && !self.metadata.name.matches(''^slipway-(member|fleet|terms)-'')'
     served: true
     storage: true
     subresources:

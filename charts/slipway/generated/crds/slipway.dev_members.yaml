@@ -79,6 +79,13 @@ spec:
                 description: Drain moves every Release out of the member, each within
                   its budget.
                 type: boolean
+              fleet:
+                description: |-
+                  Fleet is the name that `slipway join --fleet` gave this fleet in the cluster, which may be in others too.
+                  A partner keeps its own choice to itself.
+                maxLength: 30
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
               frozen:
                 description: Frozen stops all writes to the member, so that hand edits
                   stay. Thawing repairs them.
@@ -86,7 +93,7 @@ spec:
               kubeconfigSecret:
                 description: |-
                   KubeconfigSecret names a Secret in slipway-system whose key `kubeconfig` reaches a Push member.
-                  It may hold inline credentials only.
+                  With `fleet`, the key is `kubeconfig.<fleet>`. It may hold inline credentials only.
                 properties:
                   name:
                     description: Name is the object's name.
@@ -121,6 +128,9 @@ spec:
             - message: clusterID is immutable
               rule: '!has(oldSelf.clusterID) || (has(self.clusterID) && self.clusterID
                 == oldSelf.clusterID)'
+            - message: fleet is immutable
+              rule: has(self.fleet) == has(oldSelf.fleet) && (!has(self.fleet) ||
+                self.fleet == oldSelf.fleet)
           status:
             default: {}
             description: MemberStatus is what the hub knows of a cluster.
