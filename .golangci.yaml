@@ -147,10 +147,11 @@ linters:
             - {pkg: slipway.dev/slipway/internal/preview, desc: that is the client side}
             - {pkg: slipway.dev/slipway/internal/workload, desc: only agents act in members}
         one-controller-each:
-          files: ["**/internal/hub/{release,source,member,domain,store}/*.go", "!$test"]
+          files: ["**/internal/hub/{release,source,objects,member,domain,store}/*.go", "!$test"]
           deny:
             - {pkg: slipway.dev/slipway/internal/hub/release, desc: package hub wires the controllers together}
             - {pkg: slipway.dev/slipway/internal/hub/source, desc: package hub wires the controllers together}
+            - {pkg: slipway.dev/slipway/internal/hub/objects, desc: package hub wires the controllers together}
             - {pkg: slipway.dev/slipway/internal/hub/member, desc: package hub wires the controllers together}
             - {pkg: slipway.dev/slipway/internal/hub/domain, desc: package hub wires the controllers together}
         commands-on-top:

@@ -5,6 +5,9 @@ CONTROLLER_GEN := bin/tools/controller-gen
 CONTROLLER_GEN_VERSION := v0.23.0
 GOLANGCI_LINT := bin/tools/golangci-lint
 GOLANGCI_LINT_VERSION := 2.12.2
+# The tests install charts against a hub with both, since each waits for workloads in its own way.
+HELM3_VERSION := 3.19
+HELM4_VERSION := 4.2
 OLDEST_KUBERNETES := 1.30.3
 CONDA_INSTALL := micromamba create --yes --quiet --override-channels --channel conda-forge
 
@@ -72,7 +75,7 @@ test-unit: sandbox
 	$(GO_TEST) -tags '$(TAGS)' ./internal/sim $(if $(SEEDS),-seeds $(SEEDS))
 
 # One sandbox's tests at a time: they run side by side within a package.
-test-sandbox: build
+test-sandbox: build bin/tools/helm3 bin/tools/helm4
 	cd sandbox && $(GO_TEST) -count=1 ./...
 	$(GO_TEST) -tags '$(TAGS)' -count=1 -p 1 -parallel 6 -timeout 20m $$(go list ./test/... | grep -v '/test/oldest$$')
 
@@ -142,7 +145,16 @@ $(CONTROLLER_GEN):
 bin/kube-%/bin/kube-apiserver:
 	$(CONDA_INSTALL) --prefix "$(CURDIR)/bin/kube-$*" kubernetes-server=$*
 
-# A prebuilt linter saves minutes of compiling.
+# Prebuilt programs save minutes of compiling.
+bin/tools/helm%:
+	mkdir -p bin/tools
+ifneq ($(shell command -v micromamba),)
+	$(CONDA_INSTALL) --prefix "$(CURDIR)/bin/helm$*" kubernetes-helm=$(HELM$*_VERSION)
+else
+	GOBIN=$(CURDIR)/bin/helm$*/bin go install helm.sh/helm/v$*/cmd/helm@v$(HELM$*_VERSION)
+endif
+	cp bin/helm$*/bin/helm $@
+
 $(GOLANGCI_LINT):
 ifneq ($(shell command -v micromamba),)
 	$(CONDA_INSTALL) --prefix "$(CURDIR)/bin/lint" golangci-lint=$(GOLANGCI_LINT_VERSION)

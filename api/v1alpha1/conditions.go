@@ -65,7 +65,7 @@ const (
 	ReasonWaitingForObject = "WaitingForObject"
 	// ReasonWaitingForDependency: a component waits for one that it comes after, or a member for a Release in dependsOn.
 	ReasonWaitingForDependency = "WaitingForDependency"
-	// ReasonFetching: the hub is fetching the spec's sources, or rendering its charts.
+	// ReasonFetching: the hub is fetching the spec's sources, rendering its charts, or waiting for plain objects to stop changing.
 	ReasonFetching = "Fetching"
 	// ReasonSoaking: a soak is running.
 	ReasonSoaking = "Soaking"

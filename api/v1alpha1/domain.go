@@ -87,6 +87,10 @@ type DomainSpec struct {
 	// +kubebuilder:validation:items:Pattern=`^(https?|oci|ssh)://[^/?#]+(/[^?#]*)?$`
 	Sources []string `json:"sources,omitempty"`
 
+	// PlainObjects lets its Releases have the source `objects`. The hub then gives itself the right to read the ordinary
+	// objects in this namespace, to put finalizers on them, and to write the status of workloads.
+	PlainObjects bool `json:"plainObjects,omitempty"`
+
 	// Gateway is how parties in other members reach this Domain's parties.
 	Gateway *DomainGateway `json:"gateway,omitempty"`
 }

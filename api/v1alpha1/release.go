@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"reflect"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -189,6 +191,11 @@ type Component struct {
 	Paused bool `json:"paused,omitempty"`
 
 	PodSettings `json:",inline"`
+}
+
+// DescribesPods reports whether the entry has a Template or settings to generate a workload from.
+func (c Component) DescribesPods() bool {
+	return c.Template != nil || !reflect.ValueOf(c.PodSettings).IsZero()
 }
 
 // WorkloadReference picks one workload among the manifests. A field left out matches anything.

@@ -99,7 +99,7 @@ type ReleaseStatus struct {
 type Notice struct {
 	// Message names the object and the cause.
 	Message string `json:"message"`
-	// Members names up to five of the members that say so.
+	// Members names up to five of the members that say so. It is empty for what the hub says of its own objects.
 	// +listType=atomic
 	Members []string `json:"members"`
 	// OmittedMembers counts the others.
@@ -190,6 +190,8 @@ type ComponentStatus struct {
 	Workload string `json:"workload"`
 	// Phase is where the component stands.
 	Phase ComponentPhase `json:"phase"`
+	// Change is set while the spec has other pods for it than the stable revision, or than the fleet is heading for.
+	Change ComponentChange `json:"change,omitempty"`
 	// Step is the step in progress, counted from 1. The implied last step is included.
 	Step int32 `json:"step,omitempty"`
 	// Steps is the number of steps, while one is in progress.
@@ -260,6 +262,18 @@ type LeavingPod struct {
 	// Message says what it waits for.
 	Message string `json:"message"`
 }
+
+// ComponentChange says what has become of a change to a component's pods.
+// +kubebuilder:validation:Enum=Incomplete;Withdrawn
+type ComponentChange string
+
+// States of a change.
+const (
+	// ChangeIncomplete has yet to pass every step, wave and gate, and so may still be rolled back.
+	ChangeIncomplete ComponentChange = "Incomplete"
+	// ChangeWithdrawn is in the spec, and has been rolled back or is being so.
+	ChangeWithdrawn ComponentChange = "Withdrawn"
+)
 
 // ComponentPhase is where a component stands.
 // +kubebuilder:validation:Enum=Ready;Pending;Progressing;Gated;Paused;Failed;Unavailable

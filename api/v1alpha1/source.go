@@ -14,14 +14,25 @@ type Manifests struct {
 	// From lists the sources of the other objects.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:XValidation:rule="self.filter(f, has(f.objects)).size() <= 1",message="only one entry may have objects"
 	From []ManifestSource `json:"from,omitempty"`
 
 	// Substitute replaces ${member.name} and ${member.labels.KEY} in the objects' values, for each member.
 	Substitute bool `json:"substitute,omitempty"`
 }
 
+// Objects returns the entry that takes plain objects from the hub, or nil.
+func (m Manifests) Objects() *ObjectsSource {
+	for _, from := range m.From {
+		if from.Objects != nil {
+			return from.Objects
+		}
+	}
+	return nil
+}
+
 // ManifestSource is one source of objects.
-// +kubebuilder:validation:XValidation:rule="[has(self.secret), has(self.configMap), has(self.chart), has(self.git), has(self.oci), has(self.release)].filter(x, x).size() == 1",message="set one of secret, configMap, chart, git, oci and release"
+// +kubebuilder:validation:XValidation:rule="[has(self.secret), has(self.configMap), has(self.chart), has(self.git), has(self.oci), has(self.release), has(self.objects)].filter(x, x).size() == 1",message="set one of secret, configMap, chart, git, oci, release and objects"
 type ManifestSource struct {
 	// Secret is in the Release's namespace, and must be of type slipway.dev/manifests. Each of its keys holds YAML or JSON,
 	// gzipped if the key ends in `.gz`.
@@ -36,6 +47,8 @@ type ManifestSource struct {
 	OCI *OCISource `json:"oci,omitempty"`
 	// Release is what another Release in this namespace has completed.
 	Release *ReleaseSource `json:"release,omitempty"`
+	// Objects are ordinary objects in the Release's namespace on the hub. The Domain must have plainObjects.
+	Objects *ObjectsSource `json:"objects,omitempty"`
 }
 
 // ChartSource is a chart in a repository, or one that `slipway apply` has stored.
@@ -146,6 +159,22 @@ type ReleaseSource struct {
 	Revision string `json:"revision,omitempty"`
 }
 
+// ObjectsSource takes ordinary objects from the hub. One that has been taken stays the Release's until it is deleted.
+type ObjectsSource struct {
+	// Selector picks the objects by their labels. `{}` picks all but those that belong to the hub itself.
+	Selector metav1.LabelSelector `json:"selector"`
+	// Kinds adds to the built-in kinds that are taken, each as <Kind>.<group>. The hub's account needs a Role for them.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:Pattern=`^[A-Z][A-Za-z0-9]*(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?){2,}$`
+	Kinds []string `json:"kinds,omitempty"`
+	// QuietPeriod is how long the objects must stay as they are before they make a revision. Default: 2s.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`
+	QuietPeriod *metav1.Duration `json:"quietPeriod,omitempty"`
+}
+
 // Image replaces an image wherever the manifests name it, as in a kustomization.
 // +kubebuilder:validation:XValidation:rule="has(self.newName) || has(self.newTag) || has(self.digest)",message="set newName, newTag or digest"
 type Image struct {
@@ -186,13 +215,14 @@ const (
 	SourceGit       = "Git"
 	SourceOCI       = "OCI"
 	SourceRelease   = "Release"
+	SourceObjects   = "Objects"
 )
 
 // ObservedSource is a source, as the hub last saw it.
 type ObservedSource struct {
-	// Kind is Secret, ConfigMap, Chart, Git, OCI or Release.
+	// Kind is Secret, ConfigMap, Chart, Git, OCI, Release or Objects.
 	Kind string `json:"kind"`
-	// Name is a name in the Release's namespace, a URL, or the name of a packed chart.
+	// Name is a name in the Release's namespace, a URL, the name of a packed chart, or the namespace that objects are in.
 	Name string `json:"name"`
 	// ResourceVersion is that of a Secret or a ConfigMap. It is empty if that does not exist.
 	ResourceVersion string `json:"resourceVersion,omitempty"`

@@ -21,6 +21,7 @@ import (
 	"slipway.dev/slipway/internal/source"
 	"slipway.dev/slipway/internal/source/bundle"
 	"slipway.dev/slipway/internal/source/gather"
+	"slipway.dev/slipway/internal/source/plain"
 )
 
 // gathering fetches and renders a draft's sources on this machine, as the hub will.
@@ -78,6 +79,9 @@ func (g gathering) read(ctx context.Context, wanted *v1alpha1.Release) (c conten
 		request := gather.Request{Release: r, Members: g.fleet.Members, Previous: g.previous, Hub: g, Revision: g.revision}
 		if i := slices.IndexFunc(g.fleet.Domains, func(d v1alpha1.Domain) bool { return d.Name == r.Namespace }); i >= 0 {
 			request.Domain = &g.fleet.Domains[i]
+		}
+		if g.hub != nil {
+			request.Objects = func(ctx context.Context) (plain.View, error) { return plain.Foresee(ctx, g.hub, r) }
 		}
 		result := gather.New(time.Now).Gather(ctx, request)
 		switch c.bundle, c.warning = result.Bundle, result.Err; {

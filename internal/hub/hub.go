@@ -1,4 +1,4 @@
-// Package hub wires the controllers for Releases, their sources, Members and Domains, and runs them for one term as leader.
+// Package hub wires the controllers for Releases, their sources, plain objects, Members and Domains, and runs them for one term as leader.
 package hub
 
 import (
@@ -24,6 +24,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	domaincontroller "slipway.dev/slipway/internal/hub/domain"
 	membercontroller "slipway.dev/slipway/internal/hub/member"
+	objectscontroller "slipway.dev/slipway/internal/hub/objects"
 	releasecontroller "slipway.dev/slipway/internal/hub/release"
 	sourcecontroller "slipway.dev/slipway/internal/hub/source"
 	"slipway.dev/slipway/internal/hub/store"
@@ -71,7 +72,8 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	c := newControllers(o, store.Store{Cache: mgr.GetCache(), Live: live}, mgr.GetEventRecorder("slipway"), epoch)
-	if err := errors.Join(c.releases.SetUp(mgr), c.sources.SetUp(mgr), c.members.SetUp(ctx, mgr), c.domains.SetUp(mgr)); err != nil {
+	err = errors.Join(c.releases.SetUp(mgr), c.sources.SetUp(mgr), c.objects.SetUp(mgr), c.members.SetUp(ctx, mgr), c.domains.SetUp(mgr))
+	if err != nil {
 		return err
 	}
 	stopFollowing := o.Metrics.follow(mgr.GetCache())
@@ -83,20 +85,24 @@ func Run(ctx context.Context, o Options) error {
 type controllers struct {
 	releases *releasecontroller.Reconciler
 	sources  *sourcecontroller.Reconciler
+	objects  *objectscontroller.Reconciler
 	members  *membercontroller.Reconciler
 	domains  *domaincontroller.Reconciler
 }
 
 func newControllers(o Options, s store.Store, recorder events.EventRecorder, epoch int64) controllers {
 	monitor := membercontroller.NewMonitor(s.Cache, o.Clock, o.SilentAfter)
-	sources := sourcecontroller.New(s, epoch, o.Clock)
+	objects := objectscontroller.NewFeed()
+	sources := sourcecontroller.New(s, objects, epoch, o.Clock)
 	return controllers{
 		sources: sources,
+		objects: &objectscontroller.Reconciler{Store: s, Feed: objects, Clock: o.Clock, Events: recorder},
 		releases: &releasecontroller.Reconciler{
 			Store:     s,
 			Fleet:     monitor,
 			Sources:   source.Cluster{Reader: s.Live, Timeout: sourceTimeout},
 			Gathering: sources,
+			Objects:   objects,
 			Rules:     release.BuiltInRules(),
 			Epoch:     epoch,
 			Clock:     o.Clock,

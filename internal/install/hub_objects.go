@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/source/plain"
 )
 
 const (
@@ -57,6 +58,7 @@ func HubObjects() []client.Object {
 		restrictedNamespace(v1alpha1.SystemNamespace),
 		hubAccount(),
 		hubRole(),
+		plainObjectsRole(),
 		clusterRoleBinding(v1alpha1.HubName),
 		hubDisruptionBudget(),
 		approverPolicy(),
@@ -106,10 +108,19 @@ func hubRole() *rbacv1.ClusterRole {
 			rule(coordinationv1.GroupName, []string{"leases"}, "get", "list", "watch", "create", "update", "patch"),
 			rule(corev1.GroupName, []string{"events"}, "create", "patch"),
 			rule(eventsv1.GroupName, []string{"events"}, "create", "patch"),
+			// With these the hub takes, and gives up, its rights in a namespace whose Domain has plainObjects.
+			only(plain.RoleName, rule(rbacv1.GroupName, []string{"rolebindings"}, "get", "create", "update", "patch", "delete")),
+			only(plain.RoleName, rule(rbacv1.GroupName, []string{"clusterroles"}, "bind")),
 			only(releasesCRD, rule(apiextensionsv1.GroupName, []string{"customresourcedefinitions"}, "get")),
 			only("members."+slipway, rule(apiextensionsv1.GroupName, []string{"customresourcedefinitions"}, "get")),
 		},
 	}
+}
+
+func plainObjectsRole() *rbacv1.ClusterRole {
+	role := plain.Role()
+	role.ObjectMeta = objectMeta("", role.Name)
+	return role
 }
 
 // userRoles are for people. An author in a Domain with Cluster access administers its members, so that right

@@ -17,6 +17,7 @@ import (
 	"slipway.dev/slipway/internal/control"
 	"slipway.dev/slipway/internal/partner"
 	"slipway.dev/slipway/internal/payload"
+	"slipway.dev/slipway/internal/source/plain"
 )
 
 // Remains is what an uninstall leaves in the members.
@@ -88,6 +89,9 @@ func removeHub(ctx context.Context, c client.Client, members []string) error {
 		return fmt.Errorf("list namespaces: %w", err)
 	}
 	for _, namespace := range namespaces.Items {
+		if err := plain.Close(ctx, c, &namespace); err != nil {
+			return err
+		}
 		owns := func(member string) bool { return namespace.Name == v1alpha1.MemberNamespace(member) }
 		if owns(namespace.Labels[v1alpha1.LabelMember]) || slices.ContainsFunc(members, owns) {
 			objects = append(objects, &namespace)

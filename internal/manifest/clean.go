@@ -18,9 +18,9 @@ const (
 	ownPrefix   = "slipway.dev/"
 )
 
-// clean removes what servers and tools added to an object, so that it is the same however it was saved.
+// Clean removes what servers and tools added to an object, so that it is the same however it was saved.
 // It is idempotent.
-func clean(o *unstructured.Unstructured) {
+func Clean(o *unstructured.Unstructured) {
 	gvk := o.GroupVersionKind()
 	if isExported(o) {
 		dropAllocations(o)

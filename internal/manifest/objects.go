@@ -86,7 +86,7 @@ func (dec *Decoder) emitObject(d Document, emit sink) {
 		d.status = o.Object["status"]
 		d.dropped = droppedAnnotations(o.Unstructured)
 		d.labelled = object.String(o.Object, "metadata", "labels", v1alpha1.LabelRelease) != ""
-		clean(o.Unstructured)
+		Clean(o.Unstructured)
 		emit(o, d)
 	}
 }

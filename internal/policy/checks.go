@@ -40,12 +40,18 @@ func Checks(release *v1alpha1.Release) iter.Seq2[string, v1alpha1.Check] {
 	}
 }
 
-// validateChecks refuses checks that could not be measured.
-func validateChecks(release *v1alpha1.Release, objects []*unstructured.Unstructured, errs *object.Errors) {
+// ValidateJobs refuses checks whose CronJob is not among the Release's manifests.
+func ValidateJobs(release *v1alpha1.Release, objects []*unstructured.Unstructured, errs *object.Errors) {
 	for path, check := range Checks(release) {
 		if job := check.Job; job != nil && !hasCronJob(objects, job.From) {
 			errs.AddField(path+".job.from", "the manifests have no CronJob %q", job.From)
 		}
+	}
+}
+
+// validateChecks refuses queries that could not be measured.
+func validateChecks(release *v1alpha1.Release, errs *object.Errors) {
+	for path, check := range Checks(release) {
 		query := check.Prometheus
 		if query == nil {
 			continue

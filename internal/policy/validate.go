@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -15,9 +14,8 @@ import (
 	"slipway.dev/slipway/internal/object"
 )
 
-// Validate finds what the schema cannot see in the placements, budgets, steps, waves and checks. The objects are the
-// Release's manifests.
-func Validate(release *v1alpha1.Release, objects []*unstructured.Unstructured, errs *object.Errors) {
+// Validate finds what the schema cannot see in the placements, budgets, steps, waves and checks.
+func Validate(release *v1alpha1.Release, errs *object.Errors) {
 	spec := &release.Spec
 	validatePolicy("spec", spec.Placement, spec.Budget, spec.Rollout.ComponentRollout, errs)
 	for i, c := range spec.Components {
@@ -33,7 +31,7 @@ func Validate(release *v1alpha1.Release, objects []*unstructured.Unstructured, e
 		names = append(names, w.Name)
 		validateSteps(path+".steps", spec.Rollout.Waves[i].Steps, errs)
 	}
-	validateChecks(release, objects, errs)
+	validateChecks(release, errs)
 }
 
 func validatePolicy(

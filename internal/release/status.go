@@ -37,6 +37,11 @@ type Outcome struct {
 	// Failing is why a source cannot be followed, while what it gave last is accepted.
 	Failing *v1alpha1.Wait
 
+	// Settling is set while the hub's plain objects have a change that no revision has yet, and OnHub is what there is to
+	// say of them.
+	Settling bool
+	OnHub    []string
+
 	// Sources are the versions of the sources that the spec was judged with.
 	Sources []v1alpha1.ObservedSource
 	Parties PartyView
@@ -59,7 +64,7 @@ func Describe(r *v1alpha1.Release, out Outcome, now time.Time) v1alpha1.ReleaseS
 		}
 	}
 	status.PendingApprovals = out.PendingApprovals
-	status.Notices, status.OmittedNotices = listNotices(out.Notices)
+	status.Notices, status.OmittedNotices = listNotices(append(hubNotices(r, out), out.Notices...))
 	if out.Consent != nil {
 		status.ProposedRevision = out.Consent.Revision
 	}
@@ -141,6 +146,9 @@ func (out Outcome) specWaits() []v1alpha1.Wait {
 			waits = append(waits, *w)
 		}
 	}
+	if out.Settling {
+		waits = append(waits, v1alpha1.Wait{Reason: v1alpha1.ReasonFetching, Message: "objects on the hub have just changed"})
+	}
 	if out.Consent != nil {
 		waits = append(waits, out.Consent.Waits...)
 	}
@@ -155,6 +163,8 @@ func writeConditions(w condition.Writer, status v1alpha1.ReleaseStatus, out Outc
 		stalled, ready = cmp.Or(out.Refusal, out.Consent.Refusal), false
 	case out.Unavailable != nil:
 		stalled, ready = out.Refusal, false
+	case out.Settling:
+		ready = false
 	}
 
 	var reconciling *v1alpha1.Wait

@@ -72,10 +72,10 @@ func TestASmallSpecCannotAskForAnyAmount(t *testing.T) {
 func TestOverridesShareTheLimitOnWork(t *testing.T) {
 	r := build(t, override("{kind: ConfigMap}", "{data: {a: b}}"), emptyConfigMap("a")).revision
 	budget := patchBudget{work: maxPatchWork - 3000}
-	if _, problems := r.try(&budget, []int{0}); len(problems) > 0 {
+	if _, problems := r.try(&budget, true, []int{0}); len(problems) > 0 {
 		t.Fatal(problems)
 	}
-	if _, problems := r.try(&budget, []int{0}); !strings.Contains(fmt.Sprint(problems), "1024 MiB of objects") {
+	if _, problems := r.try(&budget, true, []int{0}); !strings.Contains(fmt.Sprint(problems), "1024 MiB of objects") {
 		t.Errorf("got %v", problems)
 	}
 }

@@ -22,6 +22,8 @@ type Fetched struct {
 	// other objects have them already.
 	Images     []v1alpha1.Image
 	Substitute bool
+	// Plain names, without their namespace, the objects that have been taken from the hub.
+	Plain []object.ID
 }
 
 // Output is what the charts render for one group.

@@ -115,8 +115,8 @@ func (r *Revision) checkOverrides(errs *object.Errors) {
 // tryOverrides renders each override, and returns the outline of each: nil where it failed. Snapshot knows no
 // members, so it cannot tell which overrides will apply together. It tries each after the earlier ones that are
 // certain to apply with it, then after all earlier ones, and refuses it only if both fail. So two overrides whose
-// selectors exclude each other may contradict each other.
-func (r *Revision) tryOverrides(errs *object.Errors) []*Rendered {
+// selectors exclude each other may contradict each other. mustMatch refuses a patch that matches no object.
+func (r *Revision) tryOverrides(mustMatch bool, errs *object.Errors) []*Rendered {
 	results := make([]*Rendered, len(r.Overrides))
 	var valid []int
 	var budget patchBudget
@@ -124,9 +124,9 @@ func (r *Revision) tryOverrides(errs *object.Errors) []*Rendered {
 		certain := slices.DeleteFunc(slices.Clone(valid), func(j int) bool {
 			return !implies(o.Selector, r.Overrides[j].Selector)
 		})
-		rendered, problems := r.try(&budget, append(certain, i))
+		rendered, problems := r.try(&budget, mustMatch, append(certain, i))
 		if len(problems) > 0 && len(certain) < len(valid) && budget.err() == nil {
-			rendered, _ = r.try(&budget, append(slices.Clone(valid), i))
+			rendered, _ = r.try(&budget, mustMatch, append(slices.Clone(valid), i))
 		}
 		if rendered == nil {
 			*errs = append(*errs, problems...)
@@ -154,10 +154,12 @@ func (r *Rendered) outline() *Rendered {
 }
 
 // try renders the active overrides, and attributes any problem in the result to the last of them.
-func (r *Revision) try(budget *patchBudget, active []int) (*Rendered, object.Errors) {
+func (r *Revision) try(budget *patchBudget, mustMatch bool, active []int) (*Rendered, object.Errors) {
 	var errs, problems object.Errors
 	objects, unmatched := r.patchedWithin(budget, active, &errs)
-	errs = append(errs, unmatched...)
+	if mustMatch {
+		errs = append(errs, unmatched...)
+	}
 	if len(errs) > 0 {
 		return nil, errs
 	}

@@ -72,9 +72,10 @@ func (around Surroundings) snapshot(
 	d := draft{revision: r, spec: spec, generated: map[payload.Ref]generate.Workload{}}
 	d.images = slices.Concat(around.Fetched.Images, spec.Images)
 	renderings := d.addObjects(objects, around.Fetched)
+	d.plain = d.takePlain(around.Fetched.Plain)
 	d.addComponents()
 	d.addParties(around)
-	if len(r.Objects) == 0 && len(objects) <= len(r.leftOut) && len(spec.Components) == 0 {
+	if len(r.Objects) == 0 && len(objects) <= len(r.leftOut) && len(spec.Components) == 0 && !d.plain.used {
 		d.errs.AddField("spec", "there is nothing to run: give it manifests, a chart, or a component with an image")
 	}
 	sortForApplying(r.Objects)
@@ -82,8 +83,11 @@ func (around Surroundings) snapshot(
 	d.addModes(defaults)
 	d.addSources(around, renderings)
 	components := d.components()
-	policy.Validate(release, r.Objects, &d.errs)
-	checkTraffic(spec, r.Objects, components, &d.errs)
+	policy.Validate(release, &d.errs)
+	if !d.plain.idle {
+		policy.ValidateJobs(release, r.Objects, &d.errs)
+		checkTraffic(spec, r.Objects, components, &d.errs)
+	}
 	if len(d.errs) > 0 {
 		return nil, nil, d.errs
 	}
@@ -114,6 +118,7 @@ type draft struct {
 	images []v1alpha1.Image
 	// schedules holds the CronJobs that spec.components lists.
 	schedules map[payload.Ref]generate.Entry
+	plain     plainObjects
 	errs      object.Errors
 }
 
@@ -122,7 +127,7 @@ func (d *draft) addComponents() {
 	refs := workloadRefs(d.revision.Objects)
 	var unmatched []generate.Entry
 	d.entries, unmatched = matchEntries(d.spec.Components, refs, &d.errs)
-	unmatched = d.matchSchedules(unmatched)
+	unmatched = d.plain.withoutAbsent(d.matchSchedules(unmatched))
 	var unlisted []string
 	for _, ref := range refs {
 		if e, listed := d.entries[ref]; listed {
@@ -198,7 +203,7 @@ func (d *draft) components() []Component {
 	r.checkOverrides(&d.errs)
 	var overridden []*Rendered
 	if len(d.errs) == before { // Otherwise each override would report the same problems again.
-		overridden = r.tryOverrides(&d.errs)
+		overridden = r.tryOverrides(!d.plain.idle, &d.errs)
 	}
 	var charted []*Rendered
 	if len(d.errs) == before {
@@ -227,6 +232,7 @@ func (d *draft) components() []Component {
 			c.Budget = policy.Budget(manifestBudget(base.Payload.Workload(ref), c.Replicas), none)
 		}
 		c.Name = names[ref]
+		d.plain.adjust(&c, e, &d.errs)
 		components = append(components, c)
 		// Later results repeat the counts of the overrides before them, so only the first error is reported.
 		for i, rendered := range overridden {

@@ -9,7 +9,7 @@ import (
 
 // IsGathered reports whether an entry is fetched or rendered ahead of a planning pass, as all but Secrets and ConfigMaps are.
 func IsGathered(from v1alpha1.ManifestSource) bool {
-	return from.Chart != nil || from.Git != nil || from.OCI != nil || from.Release != nil
+	return from.Chart != nil || from.Git != nil || from.OCI != nil || from.Release != nil || from.Objects != nil
 }
 
 // Settings returns how an entry is reached, and how it is rendered if it is a chart. Both are nil for other kinds.
@@ -38,6 +38,8 @@ func Identify(from v1alpha1.ManifestSource) v1alpha1.ObservedSource {
 		return v1alpha1.ObservedSource{Kind: v1alpha1.SourceOCI, Name: from.OCI.URL}
 	case from.Release != nil:
 		return v1alpha1.ObservedSource{Kind: v1alpha1.SourceRelease, Name: from.Release.Name}
+	case from.Objects != nil:
+		return v1alpha1.ObservedSource{Kind: v1alpha1.SourceObjects}
 	}
 	kind, name := Ref(from)
 	return v1alpha1.ObservedSource{Kind: kind, Name: name}

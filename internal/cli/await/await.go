@@ -164,6 +164,9 @@ func (w *Waiter) Lag(release *v1alpha1.Release, approvals []v1alpha1.Approval) s
 	if w.staleSource != "" {
 		return "the " + w.staleSource
 	}
+	if slices.ContainsFunc(release.Status.Waits, func(w v1alpha1.Wait) bool { return w.Reason == v1alpha1.ReasonFetching }) {
+		return "a change of its sources"
+	}
 	if key := control.Unanswered(release); key != "" {
 		return "the request " + key
 	}

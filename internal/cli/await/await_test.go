@@ -47,6 +47,7 @@ func TestVerdict(t *testing.T) {
 		outcome Outcome
 		says    string
 	}{
+		{"a source has just changed", false, []string{attemptIn("RolledBack") + "waits: [{reason: Fetching, message: soon}]"}, Undecided, "its sources"},
 		{"ready", true, []string{running, attemptIn("Complete") + isReady}, Succeeded, "is ready"},
 		{"a stale success", true, []string{"observedGeneration: 1, " + attemptIn("Complete") + isReady}, Undecided,
 			"latest change"},

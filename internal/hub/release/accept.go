@@ -24,8 +24,7 @@ type acceptance struct {
 	spec        *release.Spec
 	refusal     *v1alpha1.Wait
 	unavailable *v1alpha1.Wait
-	// pins are the versions of the gathered sources that it was made with.
-	pins []v1alpha1.ObservedSource
+	origin
 	// fleet is what a refusal was made on.
 	fleet *release.Fleet
 	// retryAt is when to try an unavailable spec again, after a pause of backoff. The passes before that go on without
@@ -57,7 +56,7 @@ func (r *Reconciler) accept(ctx context.Context, obs *observation, mem *memory, 
 		return last
 	}
 	verdict := acceptance{inputs: obs.inputs}
-	spec, pins, err := r.acceptAndStore(ctx, obs, mem.catalog, state)
+	spec, from, err := r.acceptAndStore(ctx, obs, mem.catalog, state)
 	if cause, unavailable := errors.AsType[unavailableError](err); unavailable {
 		verdict.unavailable = release.WaitFor(v1alpha1.ReasonSourceUnavailable, err)
 		verdict.backoff = min(max(2*last.backoff, retryAfter), maxSourceBackoff)
@@ -76,7 +75,7 @@ func (r *Reconciler) accept(ctx context.Context, obs *observation, mem *memory, 
 		// The catalog must hold no revision that is not stored.
 		mem.catalog.Retain(state.Kept())
 	}
-	verdict.spec, verdict.pins = spec, pins
+	verdict.spec, verdict.origin = spec, from
 	mem.acceptance = verdict
 	return verdict
 }
@@ -84,9 +83,9 @@ func (r *Reconciler) accept(ctx context.Context, obs *observation, mem *memory, 
 // acceptAndStore reads the sources, has the spec judged, and stores its revision if that is new.
 func (r *Reconciler) acceptAndStore(
 	ctx context.Context, obs *observation, catalog *release.Catalog, state release.State,
-) (spec *release.Spec, pins []v1alpha1.ObservedSource, err error) {
+) (spec *release.Spec, from origin, err error) {
 	if obs.cycle != nil {
-		return nil, lastPins(obs.Release), obs.cycle
+		return nil, lastOrigin(obs.Release), obs.cycle
 	}
 	blobs := r.blobsOf(obs)
 	var notStored []string
@@ -111,22 +110,22 @@ func (r *Reconciler) acceptAndStore(
 	}
 	if submission.NeedsObjects(state) {
 		var content bundle.Content
-		if content, pins, err = r.readContent(ctx, obs, blobs.enterLane); err != nil {
-			return nil, pins, err
+		if content, from, err = r.readContent(ctx, obs, blobs.enterLane); err != nil {
+			return nil, from, err
 		}
 		submission.Objects = manifest.Unstructured(content.Objects)
 		submission.Fetched, submission.RenderedFor = content.Fetched, content.RenderedFor
 	}
 	next, err := release.Accept(state, catalog, submission)
 	if err != nil {
-		return nil, pins, err
+		return nil, from, err
 	}
 	if id := next.Spec.Revision; slices.Contains(notStored, id) {
 		if err := blobs.storeRevision(ctx, catalog.Revision(id)); err != nil {
-			return nil, pins, unavailableError{err}
+			return nil, from, unavailableError{err}
 		}
 	}
-	return next.Spec, pins, nil
+	return next.Spec, from, nil
 }
 
 // consentTo returns what members' owners have yet to agree to before one state may follow another, or nil.

@@ -34,6 +34,7 @@ func (r *Reconciler) decide(ctx context.Context, obs *observation, mem *memory) 
 	verdict := r.accept(ctx, obs, mem, state)
 	d.Refusal, d.Unavailable = verdict.refusal, verdict.unavailable
 	d.Sources, d.Failing = slices.Concat(verdict.pins, d.Sources), obs.gathered.failing(obs.Release)
+	d.Settling, d.OnHub = d.Unavailable == nil && r.Objects.Settling(obs.Release, verdict.pins), verdict.notices
 	if verdict.spec != nil {
 		next := release.State{Spec: verdict.spec, Ledger: state.Ledger}
 		d.Consent, err = consentTo(next, state, obs, mem.catalog)
@@ -71,6 +72,7 @@ func (r *Reconciler) plan(ctx context.Context, obs *observation, mem *memory, st
 	release.HideInReports(&in, mem.catalog.Hidden())
 	d.Spec = state.Spec
 	d.Result = plan.Next(state.Ledger, in)
+	release.MarkChanges(in, &d.Outcome)
 	r.Metrics.Planned.Observe(r.Clock.Since(obs.Now).Seconds())
 }
 

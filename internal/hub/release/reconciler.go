@@ -45,6 +45,7 @@ type Reconciler struct {
 	// Sources reads Secrets and ConfigMaps. The others are in the bundles that Gathering writes.
 	Sources   source.Fetcher
 	Gathering Gathering
+	Objects   Objects
 	Rules     release.Rules
 	Epoch     int64
 	Clock     clock.PassiveClock

@@ -30,6 +30,20 @@ type Gathering interface {
 	Changed() <-chan event.GenericEvent
 }
 
+// Objects tells of the plain objects on the hub.
+type Objects interface {
+	// Settling reports whether a Release's objects have a change that these versions of its sources lack.
+	Settling(of *v1alpha1.Release, pins []v1alpha1.ObservedSource) bool
+	// Changed delivers a Release for which the answer may have changed.
+	Changed() <-chan event.GenericEvent
+}
+
+// origin is what a status says of the gathered sources that a spec was judged with.
+type origin struct {
+	pins    []v1alpha1.ObservedSource
+	notices []string
+}
+
 var errFetching = errors.New("the hub is fetching the sources")
 
 // gathered is where a Release's bundle stands. It is zero if the Release needs none.
@@ -106,15 +120,15 @@ func (r *Reconciler) ledgers(ctx context.Context) func(v1alpha1.ReleaseReference
 // large, or costly to patch.
 func (r *Reconciler) readContent(
 	ctx context.Context, obs *observation, enterLane func() bool,
-) (content bundle.Content, pins []v1alpha1.ObservedSource, err error) {
+) (content bundle.Content, from origin, err error) {
 	switch g := obs.gathered; {
 	case g.isCurrent():
 	case g.failure == nil:
-		return content, nil, unavailableError{errFetching}
+		return content, from, unavailableError{errFetching}
 	case gather.IsInvalid(g.failure):
-		return content, lastPins(obs.Release), g.failure
+		return content, lastOrigin(obs.Release), g.failure
 	default:
-		return content, nil, unavailableError{g.failure}
+		return content, from, unavailableError{g.failure}
 	}
 	b, err := bundle.Load(ctx, r.Store.Live, obs.Release.Namespace, obs.gathered.Latest, func() error {
 		if !enterLane() {
@@ -123,7 +137,7 @@ func (r *Reconciler) readContent(
 		return nil
 	})
 	if err != nil {
-		return content, nil, unavailableError{err}
+		return content, from, unavailableError{err}
 	}
 	admitted := true
 	content, err = b.Read(ctx, r.Sources, obs.Release, func() bool {
@@ -137,10 +151,10 @@ func (r *Reconciler) readContent(
 	case err != nil && !invalid:
 		err = unavailableError{err}
 	}
-	return content, b.Pins(), err
+	return content, origin{b.Pins(), content.Notices}, err
 }
 
-// lastPins keeps in the status what the sources were at, while a spec is refused for one that gives nothing.
-func lastPins(r *v1alpha1.Release) []v1alpha1.ObservedSource {
-	return slices.DeleteFunc(slices.Clone(r.Status.Sources), func(s v1alpha1.ObservedSource) bool { return s.Revision == "" })
+// lastOrigin keeps in the status what the sources were at, while a spec is refused for one that gives nothing.
+func lastOrigin(r *v1alpha1.Release) origin {
+	return origin{pins: slices.DeleteFunc(slices.Clone(r.Status.Sources), func(s v1alpha1.ObservedSource) bool { return s.Revision == "" })}
 }

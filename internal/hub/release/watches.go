@@ -51,6 +51,7 @@ func (r *Reconciler) SetUp(mgr manager.Manager) error {
 		WatchesRawSource(source.Channel(r.Fleet.Changed(), all)).
 		WatchesRawSource(source.Channel(r.answered, &handler.EnqueueRequestForObject{})).
 		WatchesRawSource(source.Channel(r.Gathering.Changed(), &handler.EnqueueRequestForObject{})).
+		WatchesRawSource(source.Channel(r.Objects.Changed(), &handler.EnqueueRequestForObject{})).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: store.Backoff()}).
 		Complete(r)
 }

@@ -18,6 +18,7 @@ import (
 	"slipway.dev/slipway/internal/render"
 	"slipway.dev/slipway/internal/source/bundle"
 	"slipway.dev/slipway/internal/source/gather"
+	"slipway.dev/slipway/internal/source/plain"
 )
 
 // pass gathers once, and stores the bundle if it is new. It returns the request that it was for.
@@ -48,12 +49,22 @@ func (f *follower) pass(ctx context.Context) (string, gather.Result) {
 	if err != nil && !apierrors.IsNotFound(err) && !errors.Is(err, bundle.ErrDamaged) {
 		return sources.Request, gather.Result{Err: err}
 	}
+	var view plain.View
+	in.Objects = func(ctx context.Context) (_ plain.View, err error) {
+		view, err = f.hub.objects.View(ctx, in.Release)
+		return view, err
+	}
 	result := f.hub.gatherer.Gather(ctx, in)
 	if result.Bundle != nil && (sources.Request != last.Request || bundle.Digest(result.Bundle) != bundle.Digest(in.Previous)) {
 		if last, err = f.hub.write(ctx, in.Release, result.Bundle, sources.Request, last.Sequence+1); err != nil {
 			return sources.Request, gather.Result{Err: err, Next: result.Next}
 		}
 		f.stored = last
+	}
+	if entry := result.Bundle.Objects(); entry != nil {
+		f.hub.objects.Stored(ctx, in.Release, *entry, view.Deleted)
+	} else if entry := in.Previous.Objects(); entry != nil {
+		f.hub.objects.Stored(ctx, in.Release, *entry, nil)
 	}
 	// The one before stays until the cache shows the new one, which wakes this follower again.
 	if last == sources.Latest && last.Blob != "" {

@@ -22,11 +22,24 @@ import (
 	"slipway.dev/slipway/internal/release"
 	"slipway.dev/slipway/internal/source/bundle"
 	"slipway.dev/slipway/internal/source/gather"
+	"slipway.dev/slipway/internal/source/plain"
 )
+
+// Objects tells of the plain objects on the hub.
+type Objects interface {
+	// View waits for the first look at a Release's objects, and returns the last that has stayed the same for its quiet period.
+	View(ctx context.Context, of *v1alpha1.Release) (plain.View, error)
+	// Version changes with that, and Published then delivers the Release.
+	Version(of *v1alpha1.Release) int64
+	Published() <-chan event.GenericEvent
+	// Stored says that an entry is safely stored. deleted are the deletions in the view that it was made from.
+	Stored(ctx context.Context, of *v1alpha1.Release, entry bundle.Entry, deleted []string)
+}
 
 // Reconciler follows the sources of Releases for one term of the hub.
 type Reconciler struct {
 	store    store.Store
+	objects  Objects
 	gatherer *gather.Gatherer
 	epoch    int64
 	clock    clock.WithTicker
@@ -42,9 +55,9 @@ type Reconciler struct {
 }
 
 // New returns a Reconciler that follows nothing yet.
-func New(s store.Store, epoch int64, c clock.WithTicker) *Reconciler {
+func New(s store.Store, objects Objects, epoch int64, c clock.WithTicker) *Reconciler {
 	return &Reconciler{
-		store: s, gatherer: gather.New(c.Now), epoch: epoch, clock: c, changed: make(chan event.GenericEvent),
+		store: s, objects: objects, gatherer: gather.New(c.Now), epoch: epoch, clock: c, changed: make(chan event.GenericEvent),
 		followers: map[types.NamespacedName]*follower{}, lanes: map[string]*semaphore.Weighted{},
 	}
 }
@@ -95,7 +108,7 @@ func (r *Reconciler) circumstances(ctx context.Context, object *v1alpha1.Release
 	if err := r.store.Cache.Get(ctx, client.ObjectKey{Name: object.Namespace}, domain); client.IgnoreNotFound(err) != nil {
 		return "", err
 	}
-	text := fmt.Append(nil, r.fleet.Load(), domain.UID, domain.Generation, progressOf(object))
+	text := fmt.Append(nil, r.fleet.Load(), r.objects.Version(object), domain.UID, domain.Generation, progressOf(object))
 	for _, followed := range release.Follows(object) {
 		other := &v1alpha1.Release{}
 		key := client.ObjectKey{Namespace: followed.Namespace, Name: followed.Name}

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/hub/store"
@@ -37,6 +38,7 @@ func (r *Reconciler) SetUp(mgr manager.Manager) error {
 		WatchesMetadata(store.Metadata("Secret"), r.store.EnqueueReaders("Secret")).
 		WatchesMetadata(store.Metadata("Secret"), store.EnqueueBundleOwner()).
 		WatchesMetadata(store.Metadata("ConfigMap"), r.store.EnqueueReaders("ConfigMap")).
+		WatchesRawSource(source.Channel(r.objects.Published(), &handler.EnqueueRequestForObject{})).
 		WithOptions(controller.Options{RateLimiter: store.Backoff()}).
 		Complete(r)
 }

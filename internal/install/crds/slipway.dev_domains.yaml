@@ -174,6 +174,11 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+              plainObjects:
+                description: |-
+                  PlainObjects lets its Releases have the source `objects`. The hub then gives itself the right to read the ordinary
+                  objects in this namespace, to put finalizers on them, and to write the status of workloads.
+                type: boolean
               protocols:
                 description: |-
                   Protocols name what the Domain's applications speak. Each becomes the label protocol.slipway.dev/<name> on its

@@ -35,6 +35,8 @@ type Entry struct {
 	// Images and Substitute are those of a Release that is followed.
 	Images     []v1alpha1.Image `json:"images,omitempty"`
 	Substitute bool             `json:"substitute,omitempty"`
+	// Notices are about plain objects.
+	Notices []string `json:"notices,omitempty"`
 }
 
 // Chart is a chart with its values, and what it has rendered with them.
@@ -111,6 +113,11 @@ func (b *Bundle) Entry(place string) *Entry {
 	return nil
 }
 
+// Objects returns the entry of the plain objects, or nil. The receiver may be nil.
+func (b *Bundle) Objects() *Entry {
+	return b.Entry(PlaceOf(v1alpha1.ManifestSource{Objects: &v1alpha1.ObjectsSource{}}))
+}
+
 // Charts returns the charts of all entries. The receiver may be nil.
 func (b *Bundle) Charts() (charts []*Chart) {
 	for i := 0; b != nil && i < len(b.Entries); i++ {
@@ -144,6 +151,9 @@ func PlaceOf(from v1alpha1.ManifestSource) string {
 		from.Git.Connection, from.Git.ChartSettings = v1alpha1.Connection{}, v1alpha1.ChartSettings{ReleaseName: from.Git.ReleaseName}
 	case from.OCI != nil:
 		from.OCI.Connection, from.OCI.ChartSettings = v1alpha1.Connection{}, v1alpha1.ChartSettings{ReleaseName: from.OCI.ReleaseName}
+	case from.Objects != nil:
+		// What one selector has taken is kept under the next.
+		from.Objects = &v1alpha1.ObjectsSource{}
 	}
 	return Digest(from)
 }

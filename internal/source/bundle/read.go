@@ -17,6 +17,7 @@ import (
 	"slipway.dev/slipway/internal/render"
 	"slipway.dev/slipway/internal/source"
 	"slipway.dev/slipway/internal/source/chart"
+	"slipway.dev/slipway/internal/source/plain"
 )
 
 // Content is all that a Release's sources hold.
@@ -25,6 +26,8 @@ type Content struct {
 	Fetched render.Fetched
 	// RenderedFor is nil unless the charts must look at a member before the Release enters it.
 	RenderedFor []string
+	// Notices are about plain objects.
+	Notices []string
 }
 
 // Read returns a Release's content: its own, that of the Secrets and ConfigMaps which local fetches, and the bundle's.
@@ -38,6 +41,9 @@ func (b *Bundle) Read(ctx context.Context, local source.Fetcher, r *v1alpha1.Rel
 	for _, entry := range b.Entries {
 		content.Fetched.Images = append(content.Fetched.Images, entry.Images...)
 		content.Fetched.Substitute = content.Fetched.Substitute || entry.Substitute
+	}
+	if entry := b.Objects(); entry != nil {
+		content.Fetched.Plain, content.Notices = plain.IDs(entry.Files), entry.Notices
 	}
 	if charts := b.Charts(); len(charts) > 0 {
 		err = content.addCharts(charts, r, admit)

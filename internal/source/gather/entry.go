@@ -25,6 +25,9 @@ func (g *gathering) fetch(ctx context.Context, from v1alpha1.ManifestSource, las
 	if from.Release != nil {
 		return g.follow(ctx, *from.Release, last)
 	}
+	if from.Objects != nil {
+		return g.takeObjects(ctx, last)
+	}
 	connection, _ := source.Settings(from)
 	address := entry.Source.Name
 	if from.Chart != nil {

@@ -19,6 +19,7 @@ import (
 	"slipway.dev/slipway/internal/source/bundle"
 	"slipway.dev/slipway/internal/source/chart"
 	"slipway.dev/slipway/internal/source/child"
+	"slipway.dev/slipway/internal/source/plain"
 	"slipway.dev/slipway/internal/source/remote"
 	"slipway.dev/slipway/internal/source/tree"
 )
@@ -133,6 +134,8 @@ type Request struct {
 	Revision func(ctx context.Context, of *v1alpha1.Release, id string) (*render.Revision, error)
 	// Ask reads objects in a member. Without it, a member that the Release has not entered has none.
 	Ask func(ctx context.Context, member string, order v1alpha1.LookupOrder) (lookup.Answer, error)
+	// Objects reads the Release's plain objects. Without it, there is no hub to read them on.
+	Objects func(ctx context.Context) (plain.View, error)
 }
 
 // Result is what a Request has given.

@@ -8740,6 +8740,77 @@ spec:
                           required:
                           - url
                           type: object
+                        objects:
+                          description: Objects are ordinary objects in the Release's
+                            namespace on the hub. The Domain must have plainObjects.
+                          properties:
+                            kinds:
+                              description: Kinds adds to the built-in kinds that are
+                                taken, each as <Kind>.<group>. The hub's account needs
+                                a Role for them.
+                              items:
+                                maxLength: 253
+                                pattern: ^[A-Z][A-Za-z0-9]*(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?){2,}$
+                                type: string
+                              maxItems: 16
+                              type: array
+                              x-kubernetes-list-type: set
+                            quietPeriod:
+                              description: 'QuietPeriod is how long the objects must
+                                stay as they are before they make a revision. Default:
+                                2s.'
+                              pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                              type: string
+                            selector:
+                              description: Selector picks the objects by their labels.
+                                `{}` picks all but those that belong to the hub itself.
+                              properties:
+                                matchExpressions:
+                                  description: matchExpressions is a list of label
+                                    selector requirements. The requirements are ANDed.
+                                  items:
+                                    description: |-
+                                      A label selector requirement is a selector that contains values, a key, and an operator that
+                                      relates the key and values.
+                                    properties:
+                                      key:
+                                        description: key is the label key that the
+                                          selector applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          operator represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists and DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          values is an array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. This array is replaced during a strategic
+                                          merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                matchLabels:
+                                  additionalProperties:
+                                    type: string
+                                  description: |-
+                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                  type: object
+                              type: object
+                              x-kubernetes-map-type: atomic
+                          required:
+                          - selector
+                          type: object
                         oci:
                           description: 'OCI is a folder of an artifact in a registry:
                             plain files, a kustomization or a chart.'
@@ -8868,14 +8939,17 @@ spec:
                           type: object
                       type: object
                       x-kubernetes-validations:
-                      - message: set one of secret, configMap, chart, git, oci and
-                          release
+                      - message: set one of secret, configMap, chart, git, oci, release
+                          and objects
                         rule: '[has(self.secret), has(self.configMap), has(self.chart),
-                          has(self.git), has(self.oci), has(self.release)].filter(x,
+                          has(self.git), has(self.oci), has(self.release), has(self.objects)].filter(x,
                           x).size() == 1'
                     maxItems: 256
                     type: array
                     x-kubernetes-list-type: atomic
+                    x-kubernetes-validations:
+                    - message: only one entry may have objects
+                      rule: self.filter(f, has(f.objects)).size() <= 1
                   inline:
                     description: Inline holds objects in the Release itself. Put Secrets
                       in `from` instead.
@@ -10120,6 +10194,14 @@ spec:
                         nothing.
                       format: int32
                       type: integer
+                    change:
+                      description: Change is set while the spec has other pods for
+                        it than the stable revision, or than the fleet is heading
+                        for.
+                      enum:
+                      - Incomplete
+                      - Withdrawn
+                      type: string
                     evictions:
                       description: Evictions is set while ready pods are on cordoned
                         nodes, and Slipway has a part in when they go.
@@ -10508,7 +10590,7 @@ spec:
                   properties:
                     members:
                       description: Members names up to five of the members that say
-                        so.
+                        so. It is empty for what the hub says of its own objects.
                       items:
                         type: string
                       type: array
@@ -10639,11 +10721,13 @@ spec:
                   description: ObservedSource is a source, as the hub last saw it.
                   properties:
                     kind:
-                      description: Kind is Secret, ConfigMap, Chart, Git, OCI or Release.
+                      description: Kind is Secret, ConfigMap, Chart, Git, OCI, Release
+                        or Objects.
                       type: string
                     name:
                       description: Name is a name in the Release's namespace, a URL,
-                        or the name of a packed chart.
+                        the name of a packed chart, or the namespace that objects
+                        are in.
                       type: string
                     resourceVersion:
                       description: ResourceVersion is that of a Secret or a ConfigMap.
