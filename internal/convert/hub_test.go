@@ -58,7 +58,7 @@ func TestWhatAHubWouldRefuseIsRefused(t *testing.T) {
 		appImage("ports: [{name: p, scope: World}]"):                    "spec.pods[0].ports[0].scope: should be one of",
 		appImage("ports: [{name: p}, {name: p}]"):                       "spec.pods[0].ports[1]: Duplicate value",
 		deployment("kube") + deployment("kube, namespace: mirror"):      "has become one of this name",
-		kusciaObject("Domain", "name: kube-system", ""):                 "cannot name a Domain",
+		kusciaObject("Domain", "name: slipway-fleet-a", ""):             "cannot name a Domain",
 		deployment(strings.Repeat("d", 64)):                             "metadata.name: has more than 63 characters",
 		deployment("d") + appImage("livenessProbe: {periodSeconds: 1}"): "spec.parties[0]: the Release d would be refused",
 		argo("Rollout", "web", "selector: {matchLabels: {a: b}}, template: {spec: {containers: 1}}, "+

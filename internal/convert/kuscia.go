@@ -8,9 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/install"
 	"slipway.dev/slipway/internal/manifest"
 )
 
@@ -98,7 +98,7 @@ func (k *kuscia) addTemplates(from *image) {
 func checkDomainName(s source, field, name string) {
 	if name == "" {
 		s.refuse(field, "is missing")
-	} else if !install.IsDomainName(name) {
+	} else if v1alpha1.IsReservedNamespace(name) || len(validation.IsDNS1123Label(name)) > 0 {
 		s.refuse(field, "%q cannot name a Domain, which takes a DNS label that Kubernetes and Slipway do not use", name)
 	}
 }

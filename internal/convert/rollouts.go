@@ -216,6 +216,9 @@ func (r *rollouts) addComponent(s source, kind string, c v1alpha1.Component) {
 	if len(c.Rollout.Steps) > maxSteps {
 		s.refuse("spec.strategy", "makes %d steps, and a Release takes %d", len(c.Rollout.Steps), maxSteps)
 	}
+	if c.Paused {
+		r.advise("the component %s is paused, as its Rollout is: that also holds its first install", c.Name)
+	}
 	c.Workload = &v1alpha1.WorkloadReference{Kind: kind}
 	if r.elsewhere(kind, c.Name) != nil {
 		c.Workload.Namespace = cmp.Or(r.space, metav1.NamespaceDefault)

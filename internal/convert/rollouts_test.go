@@ -420,3 +420,10 @@ func TestARolloutsNamespaceIsOneInTheMembers(t *testing.T) {
 		}
 	}
 }
+
+func TestAPausedRolloutIsSaidToHoldItsFirstInstall(t *testing.T) {
+	result, err := run(t, argo("Rollout", "web", webPods+", paused: true, strategy: {canary: {}}"))
+	if err != nil || !strings.Contains(strings.Join(result.Advice, "\n"), "holds its first install") {
+		t.Errorf("got %v and %q", err, result.Advice)
+	}
+}

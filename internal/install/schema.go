@@ -12,7 +12,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
@@ -84,11 +83,4 @@ func CheckSpec[Spec any](kind string, typed *Spec) error {
 	}
 	slices.SortFunc(faults, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
 	return errors.Join(faults...)
-}
-
-// IsDomainName applies the Domain CRD's rules for a name offline.
-func IsDomainName(name string) bool {
-	reserved := strings.HasPrefix(name, "kube-") || strings.HasPrefix(name, v1alpha1.MemberNamespacePrefix) ||
-		name == v1alpha1.SystemNamespace || name == v1alpha1.PartnerNamespace
-	return !reserved && len(validation.IsDNS1123Label(name)) == 0
 }
