@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [browser, corpus, real]
+  build-tags: [browser, corpus, milvussamples, real]
 linters:
   default: standard
   enable: [bodyclose, depguard, errorlint, gochecknoinits, misspell, nolintlint, unconvert, usestdlibvars]

@@ -15,8 +15,10 @@ CONDA_INSTALL := micromamba create --yes --quiet --override-channels --channel c
 GO_TEST := go test -vet=off
 
 # CORPUS names a folder of real applications' manifests. With it, the tests that read them run too.
-TAGS := $(if $(CORPUS),corpus)
+# MILVUS_SAMPLES does the same for the Milvus operator's samples.
+TAGS := $(strip $(if $(CORPUS),corpus) $(if $(MILVUS_SAMPLES),milvussamples))
 export CORPUS := $(if $(CORPUS),$(abspath $(CORPUS)))
+export MILVUS_SAMPLES := $(if $(MILVUS_SAMPLES),$(abspath $(MILVUS_SAMPLES)))
 
 # Outside a Git checkout this is empty, and the binary says what Go recorded.
 VERSION := $(if $(wildcard .git),$(shell git describe --tags --always --dirty))

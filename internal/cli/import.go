@@ -20,7 +20,8 @@ a hub would refuse is refused. -n is the hub's namespace for a Rollout's Release
 
   Kuscia: KusciaDeployment to Release, AppImage to Template, Domain to Domain
   Kruise Rollouts: Rollout to Release
-  Argo Rollouts: Rollout to Release and Deployment, AnalysisTemplate to checks`,
+  Argo Rollouts: Rollout to Release and Deployment, AnalysisTemplate to checks
+  Milvus: Milvus to Release`,
 		Example: "  slipway import -f deployment.yaml -f appimage.yaml > release.yaml",
 	}
 	cmd.Flags().StringArrayVarP(&files, "filename", "f", nil,

@@ -41,7 +41,7 @@ func (l Loss) String() string {
 // converter takes the objects that it knows out of an input, and returns the rest.
 type converter func(c *conversion, objects []manifest.Object) (rest []manifest.Object)
 
-func converters() []converter { return []converter{fromKuscia, fromRollouts} }
+func converters() []converter { return []converter{fromKuscia, fromRollouts, fromMilvus} }
 
 // conversion is a Result under construction.
 type conversion struct {
