@@ -21,7 +21,7 @@ func move(s *snapshot, c *component, targets []*target, d demand, blocked bool, 
 	l := limitsFor(c, counts)
 	l.ceiling += extraPods(targets)
 	b := budget{limits: l, job: c.Job, targets: targets, safe: counts.safe, upper: counts.upper}
-	b.evictsInPlace = d.pastStranded || d.mode == stepping
+	b.evictsInPlace = d.pastStranded || d.mode == stepping || !c.inPlace
 	if !c.Job && (d.mode == idle || d.mode == holding) {
 		// Replicas that cannot start in their new member yet must not stop in their old one.
 		b.floor += counts.deferred

@@ -97,9 +97,10 @@ func spreadStep(c *component, d demand, wave int) []int32 {
 		if w.member.state.Wave != wave || w.goal.Hash == "" || w.FailedOver || !w.hasOldVersion() {
 			continue
 		}
-		if w.usesCanary() && !inOneWorkload(w.WorkloadState) && w.broken() && w.Cell(w.goal.Hash, false) != nil {
-			// It can have no canary before the goal's pods have gone back into one Deployment, and they fail there.
-			d.count = max(0, d.count-w.Cell(w.goal.Hash, false).Steady())
+		// New pods from before a change of treatment are part of the step for as long as they have to stay.
+		stays := !w.takesOrders() || (w.usesCanary() && !inOneWorkload(w.WorkloadState))
+		if earlier := w.Cell(w.goal.Hash, !w.usesCanary()); earlier != nil && stays {
+			d.count = max(0, d.count-earlier.Steady())
 			continue
 		}
 		replicas := w.replicas()

@@ -241,6 +241,11 @@ func (a *app) mayIdleOn(hash string) bool {
 	return a != nil && a.primary != nil && a.primary.hash == hash && a.primary.kind == onDemand
 }
 
+// leftAtZeroOn reports whether a workload has this hash, and an owner who has not raised its count from zero.
+func (a *app) leftAtZeroOn(hash string) bool {
+	return a != nil && a.primary != nil && a.primary.hash == hash && a.primary.kind == external && a.primary.replicas == 0
+}
+
 func ordered(w *ledger.WorkloadState, hash string) (n int32) {
 	if w == nil {
 		return 0
@@ -305,7 +310,7 @@ func (g *gateJudge) checkOrder(at stage) {
 				old = 0
 			}
 			// One that its autoscaler has taken to zero has no pod to prove itself with.
-			proven := m.everReady[goal] || a.passesFor(goal) || a.mayIdleOn(goal)
+			proven := m.everReady[goal] || a.passesFor(goal) || a.mayIdleOn(goal) || a.leftAtZeroOn(goal)
 			if goal != "" && (!proven || (old > 0 && !g.lacksPodsOutside(stage{at.wave, s.workload}))) {
 				g.violate("order", "%s begins its change before %s has finished in %s",
 					nameOf(at.workload), earlier.name, m.name)
