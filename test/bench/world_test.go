@@ -43,6 +43,8 @@ func newWorld(t testing.TB, opts fleet.Options) *world {
 	ctrllog.SetLogger(logr.Discard())
 	// The hub's default: a sandbox's own is too short for a machine that is kept busy.
 	opts.LeaseDuration = 15 * time.Second
+	// Kubernetes is measured as it runs elsewhere.
+	opts.GCPercent = 100
 	f, err := fleet.Up(opts)
 	must(t, err)
 	life, cancel := context.WithCancel(context.Background())

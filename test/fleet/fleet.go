@@ -6,6 +6,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,12 +40,15 @@ type Options struct {
 	HPAPeriod     time.Duration
 	SilentAfter   time.Duration
 	LeaseDuration time.Duration
+	// GCPercent is 400 if it is zero, which saves the tests about a third of Kubernetes' CPU time.
+	GCPercent int
 }
 
 func (o Options) flags() []string {
 	flags := []string{
 		"--bare=" + strconv.FormatBool(o.Bare),
 		"--audit=" + strconv.FormatBool(o.Audit),
+		"--gc-percent=" + strconv.Itoa(cmp.Or(o.GCPercent, 400)),
 	}
 	if o.APIOnly {
 		flags = append(flags, "--api-only")

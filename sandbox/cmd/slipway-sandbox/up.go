@@ -64,6 +64,7 @@ func newUp() *cobra.Command {
 	flags.DurationVar(&opts.PodStart, "pod-start", time.Second, "time from a pod's scheduling to its readiness")
 	flags.DurationVar(&opts.HPAPeriod, "hpa-period", time.Second,
 		"time between an autoscaler's decisions; it scales down after five of them")
+	flags.IntVar(&opts.GCPercent, "gc-percent", 100, "GOGC of Kubernetes' programs; a higher one spends memory to save CPU")
 	flags.DurationVar(&opts.SilentAfter, "silent-after", 30*time.Second,
 		"time without a heartbeat after which a member is silent")
 	flags.DurationVar(&opts.LeaseDuration, "lease-duration", 4*time.Second,
@@ -92,6 +93,8 @@ func validate(opts sandbox.Options) error {
 		return fmt.Errorf("--nodes must be between 1 and %d", maxNodes)
 	case opts.PodStart < 0:
 		return errors.New("--pod-start cannot be negative")
+	case opts.GCPercent < 1:
+		return errors.New("--gc-percent must be at least 1")
 	case opts.HPAPeriod < time.Second:
 		return errors.New("--hpa-period must be at least 1s")
 	case opts.SilentAfter <= 0:

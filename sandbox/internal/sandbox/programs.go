@@ -62,7 +62,7 @@ func (s *Sandbox) apiServerSpec(cluster Cluster) (process.Spec, error) {
 		Path: filepath.Join(s.KubeBin, kubebin.APIServer),
 		Args: args,
 		// The egress selector must see the real target, and not the address of another proxy.
-		Env: egress.ProxyEnv(""),
+		Env: append(egress.ProxyEnv(""), s.gcEnv()),
 	}, nil
 }
 
@@ -90,7 +90,7 @@ func (s *Sandbox) companionSpecs(cluster Cluster) []process.Spec {
 }
 
 func (s *Sandbox) kubeClientSpec(name, program string, args ...string) process.Spec {
-	return process.Spec{Name: name, Path: filepath.Join(s.KubeBin, program), Args: append(args,
+	return process.Spec{Name: name, Path: filepath.Join(s.KubeBin, program), Env: []string{s.gcEnv()}, Args: append(args,
 		"--kubeconfig="+s.paths.companionKubeconfig(name),
 		"--leader-elect=false",
 		"--secure-port=0",
@@ -99,6 +99,8 @@ func (s *Sandbox) kubeClientSpec(name, program string, args ...string) process.S
 		"--kube-api-burst=2000",
 	)}
 }
+
+func (s *Sandbox) gcEnv() string { return "GOGC=" + strconv.Itoa(s.GCPercent) }
 
 func controllersOf(cluster Cluster) []string {
 	everywhere := []string{

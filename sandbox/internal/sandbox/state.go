@@ -24,6 +24,7 @@ type State struct {
 	Nodes         int           `json:"nodes"`
 	PodStart      time.Duration `json:"podStartNanoseconds"`
 	HPAPeriod     time.Duration `json:"hpaPeriodNanoseconds"`
+	GCPercent     int           `json:"gcPercent"`
 	SilentAfter   time.Duration `json:"silentAfterNanoseconds"`
 	LeaseDuration time.Duration `json:"leaseDurationNanoseconds"`
 	EgressAddr    string        `json:"egressAddr"`

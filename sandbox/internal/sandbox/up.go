@@ -31,6 +31,7 @@ type Options struct {
 	APIOnly       bool
 	PodStart      time.Duration
 	HPAPeriod     time.Duration
+	GCPercent     int
 	SilentAfter   time.Duration
 	LeaseDuration time.Duration
 	// KubeBin is the absolute path of the folder with the Kubernetes programs.
@@ -139,6 +140,7 @@ func layOut(opts Options, nextAddr func() (string, error)) (State, error) {
 		Nodes:         opts.Nodes,
 		PodStart:      opts.PodStart,
 		HPAPeriod:     opts.HPAPeriod,
+		GCPercent:     opts.GCPercent,
 		SilentAfter:   opts.SilentAfter,
 		LeaseDuration: opts.LeaseDuration,
 		EgressAddr:    addr(),
