@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/kube"
 	"slipway.dev/slipway/internal/manifest"
 	"slipway.dev/slipway/internal/preview"
 	"slipway.dev/slipway/internal/release"
@@ -75,10 +75,7 @@ func (s hubState) read(ctx context.Context, r *v1alpha1.Release) (preview.Curren
 
 // revision reads a stored revision or, for a user who may not, makes it again.
 func (s hubState) revision(ctx context.Context, r *v1alpha1.Release, id string) (*render.Revision, error) {
-	get := func(ctx context.Context, name string) (*corev1.Secret, error) {
-		secret := &corev1.Secret{}
-		return secret, s.hub.Get(ctx, client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: name}, secret)
-	}
+	get := kube.Secrets(s.hub, v1alpha1.SystemNamespace)
 	revision, err := release.LoadRevision(ctx, v1alpha1.WorkName(r.Namespace, r.Name), id, get)
 	if apierrors.IsForbidden(err) {
 		if remade := s.remake(ctx, r, id); remade != nil {

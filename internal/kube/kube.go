@@ -2,6 +2,7 @@
 package kube
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -34,6 +35,14 @@ func NewClient(config *rest.Config, timeout time.Duration) (client.Client, error
 	config = rest.CopyConfig(config)
 	config.Timeout, config.QPS = timeout, -1
 	return client.New(config, client.Options{Scheme: scheme})
+}
+
+// Secrets returns a function that reads the Secrets of one namespace, as a blob's chunks are read.
+func Secrets(c client.Reader, namespace string) func(ctx context.Context, name string) (*corev1.Secret, error) {
+	return func(ctx context.Context, name string) (*corev1.Secret, error) {
+		secret := &corev1.Secret{}
+		return secret, c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, secret)
+	}
 }
 
 // WorkMeta is the target for a patch of a Work whose answer nobody reads: only its metadata is sent back.

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/kube"
 	"slipway.dev/slipway/internal/payload"
 )
 
@@ -79,10 +80,7 @@ func List(ctx context.Context, c client.Reader, fleet v1alpha1.Fleet) ([]Proposa
 func Open(
 	ctx context.Context, c client.Reader, fleet v1alpha1.Fleet, p Proposal,
 ) ([]*unstructured.Unstructured, error) {
-	data, err := payload.Load(ctx, p.ID, func(ctx context.Context, name string) (*corev1.Secret, error) {
-		secret := &corev1.Secret{}
-		return secret, c.Get(ctx, client.ObjectKey{Namespace: fleet.Namespace(), Name: name}, secret)
-	})
+	data, err := payload.Load(ctx, p.ID, kube.Secrets(c, fleet.Namespace()))
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", p.ID, err)
 	}

@@ -1,12 +1,9 @@
 package preview
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/ledger"
@@ -53,8 +50,7 @@ func (s *scene) splitsAcrossWaves(end *ledger.Ledger) (warnings []lint.Warning) 
 
 func waveOf(m *release.Member, waves []v1alpha1.Wave) string {
 	for _, wave := range waves {
-		selector, err := metav1.LabelSelectorAsSelector(cmp.Or(wave.Selector, &metav1.LabelSelector{}))
-		if err == nil && selector.Matches(m.Labels) {
+		if release.Selects(wave.Selector, m.Labels) {
 			return "the wave " + wave.Name
 		}
 	}

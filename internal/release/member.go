@@ -57,6 +57,11 @@ func Usable(domain *v1alpha1.Domain) func(*Member) bool {
 // Confined reports whether a Domain's Releases are kept to its namespace.
 func Confined(domain *v1alpha1.Domain) bool { return domain.Spec.Access != v1alpha1.AccessCluster }
 
+// Selects reports whether a selector picks a member with these labels. One that is left out picks all.
+func Selects(selector *metav1.LabelSelector, set labels.Set) bool {
+	return selectorOf(selector, labels.Everything()).Matches(set)
+}
+
 // selectorOf parses a selector. One that is malformed matches nothing.
 func selectorOf(selector *metav1.LabelSelector, absent labels.Selector) labels.Selector {
 	if selector == nil {

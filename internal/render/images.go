@@ -123,52 +123,45 @@ func editImages(objects []*unstructured.Unstructured, edit func(string) string) 
 			}
 		}
 	}
-	var walk func(value any)
-	walk = func(value any) {
-		switch v := value.(type) {
-		case []any:
-			for _, item := range v {
-				walk(item)
-			}
-		case map[string]any:
-			for _, container := range slices.Concat(object.Maps(v, "containers"), object.Maps(v, "initContainers")) {
-				change(container, "image")
-			}
-			for _, volume := range object.Maps(v, "volumes") {
-				change(object.Map(volume, "image"), "reference")
-			}
-			for _, field := range v {
-				walk(field)
-			}
+	visit := func(v map[string]any) {
+		for _, container := range slices.Concat(object.Maps(v, "containers"), object.Maps(v, "initContainers")) {
+			change(container, "image")
+		}
+		for _, volume := range object.Maps(v, "volumes") {
+			change(object.Map(volume, "image"), "reference")
 		}
 	}
 	for _, o := range objects {
 		if object.KindOf(o) != object.KindCRD {
-			walk(o.Object)
+			eachMap(o.Object, visit)
 		}
 	}
 }
 
 // ComponentImages returns the images that a spec gives its generated components.
 func ComponentImages(spec *v1alpha1.ReleaseSpec) (references []string) {
-	var walk func(value any)
-	walk = func(value any) {
-		switch v := value.(type) {
-		case []any:
-			for _, item := range v {
-				walk(item)
-			}
-		case map[string]any:
-			if image := object.String(v, "image"); image != "" {
-				references = append(references, image)
-			}
-			for _, field := range v {
-				walk(field)
-			}
+	visit := func(v map[string]any) {
+		if image := object.String(v, "image"); image != "" {
+			references = append(references, image)
 		}
 	}
 	settings, _ := object.Convert[any]([]any{spec.Defaults, spec.Components})
-	walk(settings)
+	eachMap(settings, visit)
 	slices.Sort(references)
 	return references
+}
+
+// eachMap visits every map in a value, at any depth.
+func eachMap(value any, visit func(map[string]any)) {
+	switch v := value.(type) {
+	case []any:
+		for _, item := range v {
+			eachMap(item, visit)
+		}
+	case map[string]any:
+		visit(v)
+		for _, field := range v {
+			eachMap(field, visit)
+		}
+	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/hub/store"
+	"slipway.dev/slipway/internal/kube"
 	"slipway.dev/slipway/internal/payload"
 	"slipway.dev/slipway/internal/release"
 	"slipway.dev/slipway/internal/render"
@@ -95,10 +96,7 @@ func (b blobStore) loadRevision(ctx context.Context, id string) (*render.Revisio
 }
 
 func (b blobStore) readRevision(ctx context.Context, id string) ([]byte, error) {
-	get := func(ctx context.Context, name string) (*corev1.Secret, error) {
-		secret := &corev1.Secret{}
-		return secret, b.store.Live.Get(ctx, client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: name}, secret)
-	}
+	get := kube.Secrets(b.store.Live, v1alpha1.SystemNamespace)
 	stored, err := payload.Open(ctx, release.RevisionBlob(b.workName, id), get)
 	if err != nil {
 		return nil, err

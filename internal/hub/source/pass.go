@@ -12,6 +12,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/hub/store"
+	"slipway.dev/slipway/internal/kube"
 	"slipway.dev/slipway/internal/lookup"
 	"slipway.dev/slipway/internal/payload"
 	"slipway.dev/slipway/internal/release"
@@ -94,10 +95,7 @@ func (f *follower) observe(ctx context.Context) (in gather.Request, sources stor
 }
 
 func (r *Reconciler) revision(ctx context.Context, of *v1alpha1.Release, id string) (*render.Revision, error) {
-	get := func(ctx context.Context, name string) (*corev1.Secret, error) {
-		secret := &corev1.Secret{}
-		return secret, r.store.Live.Get(ctx, client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: name}, secret)
-	}
+	get := kube.Secrets(r.store.Live, v1alpha1.SystemNamespace)
 	return release.LoadRevision(ctx, v1alpha1.WorkName(of.Namespace, of.Name), id, get)
 }
 

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/kube"
 	"slipway.dev/slipway/internal/payload"
 )
 
@@ -78,10 +79,7 @@ func Load(ctx context.Context, hub client.Reader, namespace string, stored Store
 	if stored.Blob == "" {
 		return nil, nil
 	}
-	r, err := payload.Open(ctx, stored.Blob, func(ctx context.Context, name string) (*corev1.Secret, error) {
-		secret := &corev1.Secret{}
-		return secret, hub.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, secret)
-	})
+	r, err := payload.Open(ctx, stored.Blob, kube.Secrets(hub, namespace))
 	if err != nil {
 		return nil, fmt.Errorf("reading the fetched sources: %w", err)
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -68,7 +67,7 @@ func (g *gathering) survey(ctx context.Context, b *bundle.Bundle) (*fleet, error
 	}
 	withValues := func(m *member, set labels.Set) *member {
 		for k, o := range overrides {
-			if o.HasValues() && matches(o.Selector, set) {
+			if o.HasValues() && release.Selects(o.Selector, set) {
 				m.overrides, m.values = append(m.overrides, k), append(m.values, layers[k]...)
 			}
 		}
@@ -106,18 +105,13 @@ func inField(field string, err error) error {
 
 func (g *gathering) mayGoTo(m *release.Member) bool {
 	spec := g.Release.Spec
-	selected := matches(spec.Placement.Selector, m.Labels) || slices.ContainsFunc(spec.Components, func(c v1alpha1.Component) bool {
-		return c.Template == nil && c.Placement.Selector != nil && matches(c.Placement.Selector, m.Labels)
+	selected := release.Selects(spec.Placement.Selector, m.Labels) || slices.ContainsFunc(spec.Components, func(c v1alpha1.Component) bool {
+		return c.Template == nil && c.Placement.Selector != nil && release.Selects(c.Placement.Selector, m.Labels)
 	})
 	return selected && (g.Domain == nil || release.Usable(g.Domain)(m))
 }
 
 // matches takes a selector that is left out to match all. Accepting the spec reports one that is malformed.
-func matches(selector *metav1.LabelSelector, set labels.Set) bool {
-	parsed, err := metav1.LabelSelectorAsSelector(cmp.Or(selector, &metav1.LabelSelector{}))
-	return err == nil && parsed.Matches(set)
-}
-
 // objectsIn returns what the Release has given a member, the latest version first.
 func (g *gathering) objectsIn(ctx context.Context, f *fleet, m *member) (objects []*unstructured.Unstructured, err error) {
 	for _, version := range slices.Compact([]string{m.state.Version, m.state.Stable, m.state.Target}) {
