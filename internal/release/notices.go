@@ -2,7 +2,6 @@ package release
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -40,26 +39,4 @@ func NoticeTexts(status v1alpha1.ReleaseStatus) (texts []string) {
 			status.OmittedNotices))
 	}
 	return texts
-}
-
-// hubNotices are those of a Release with plain objects that no member has given.
-func hubNotices(r *v1alpha1.Release, out Outcome) (notices []v1alpha1.Notice) {
-	if r.Spec.Manifests.Objects() == nil {
-		return nil
-	}
-	add := func(message string) {
-		notices = append(notices, v1alpha1.Notice{Message: message, Members: []string{}})
-	}
-	for _, message := range out.OnHub {
-		add(message)
-	}
-	if out.Spec == nil || out.Spec.Generation != r.Generation {
-		return notices
-	}
-	for i, entry := range r.Spec.Components {
-		if !slices.ContainsFunc(out.Spec.Policies, func(p Policy) bool { return p.Name == entry.Name }) {
-			add(fmt.Sprintf("spec.components[%d] has no effect while there is no workload %q", i, entry.Name))
-		}
-	}
-	return notices
 }

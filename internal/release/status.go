@@ -81,6 +81,7 @@ func Describe(r *v1alpha1.Release, out Outcome, now time.Time) v1alpha1.ReleaseS
 
 	// Each party looks for its own wait among all of them, before the list is cut.
 	specWaits := out.specWaits()
+	out.Waits = withPlainAdvice(r, out.Waits)
 	status.Waits = slices.Concat(specWaits, out.Waits)
 	if !deleting {
 		describeParties(r, out, &status)

@@ -87,7 +87,7 @@ func TestAWaitOutlastsTheLastGateAndAPauseHolds(t *testing.T) {
 	tm.pods.Mark()
 	tm.kubectl("rollout pause deployment/web")
 	tm.kubectl("set image deployment/web main=example.com/web:2")
-	tm.awaitEvent("web", "Paused", "web")
+	tm.awaitEvent("web", "Paused", "kubectl rollout resume")
 	tm.expectUntouched()
 	tm.kubectl("rollout resume deployment/web")
 	tm.awaitGate("web")
@@ -103,21 +103,37 @@ func TestAWaitOutlastsTheLastGateAndAPauseHolds(t *testing.T) {
 	tm.kubectl("rollout undo statefulset/db")
 	tm.kubectl("rollout status statefulset/db")
 	expect(t, "ready pods of db:1", tm.pods.History().Where(func(p fleet.Pod) bool { return p.Image == "example.com/db:1" }).Ready(), 1)
+
+	t.Log("A Deployment that is paused in mid-change can be deleted.")
+	tm.release("selector: {}", "placement: {mode: Split}")
+	tm.kubectl("rollout pause deployment/web")
+	tm.kubectl("set image deployment/web main=example.com/web:3")
+	tm.kubectl("wait --for=jsonpath={.status.conditions[?(@.type==\"Progressing\")].reason}=Paused deployment/web")
+	tm.kubectl("delete deployment/web")
 }
 
 func TestAWorkloadKeepsTheCountOfAnAutoscalerThatIsDeleted(t *testing.T) {
 	t.Parallel()
-	tm := newTeam(t, "autoscaled")
-	tm.release("selector: {}", "placement: {mode: Split}")
+	for mode, fleetWide := range map[string]int{"Split": 3, "Copy": 9} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			testDeletingAnAutoscaler(newTeam(t, "autoscaled-"+strings.ToLower(mode)), mode, fleetWide)
+		})
+	}
+}
+
+func testDeletingAnAutoscaler(tm *team, mode string, fleetWide int) {
+	tm.release("selector: {}", "placement: {mode: "+mode+"}")
 	tm.apply(app.Deployment("web", "1", 1), "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web}, "+
-		"spec: {minReplicas: 6, maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}")
-	tm.kubectl("wait --for=jsonpath={.spec.replicas}=6 deployment/web --timeout=1m")
+		"spec: {minReplicas: 3, maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}")
+	tm.kubectl("wait --for=jsonpath={.spec.replicas}=3 deployment/web --timeout=1m")
 	tm.kubectl("rollout status deployment/web")
 
 	tm.pods.Mark()
 	tm.kubectl("delete horizontalpodautoscaler/web")
-	expect(t, "slipway wait", tm.slipway("wait").Code, 0)
-	expect(t, "the fewest ready pods", tm.pods.History().LowestReady(), 6)
+	expect(tm.T, "slipway wait", tm.slipway("wait").Code, 0)
+	history := tm.pods.History()
+	expect(tm.T, "the fewest ready pods, and those now", [2]int{history.LowestReady(), history.Ready()}, [2]int{fleetWide, fleetWide})
 }
 
 // awaitGate waits until a Deployment's conditions and events say that it needs an approval.

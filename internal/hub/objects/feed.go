@@ -2,6 +2,7 @@ package objects
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -19,7 +20,8 @@ import (
 const (
 	defaultQuietPeriod = 2 * time.Second
 	// maxQuietPeriods keeps an object that never stops changing from holding up the others for good.
-	maxQuietPeriods = 15
+	maxQuietPeriods  = 15
+	firstLookTimeout = time.Minute
 )
 
 // look is a view of a Release's objects, or why there is none.
@@ -111,12 +113,14 @@ func (f *Feed) peek(r *v1alpha1.Release, use func(*flow)) {
 
 // View returns the last look that has been published. It waits for the first.
 func (f *Feed) View(ctx context.Context, of *v1alpha1.Release) (plain.View, error) {
+	ctx, cancel := context.WithTimeout(ctx, firstLookTimeout+quietPeriodOf(of))
+	defer cancel()
 	var own *flow
 	f.with(of, func(fl *flow) { own = fl })
 	select {
 	case <-own.first:
 	case <-ctx.Done():
-		return plain.View{}, ctx.Err()
+		return plain.View{}, errors.New("the hub has not finished listing the objects")
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -149,10 +153,7 @@ func (f *Feed) Settling(of *v1alpha1.Release, pins []v1alpha1.ObservedSource) (s
 
 // offer takes the latest look at a Release's objects, and publishes it if it has been quiet. It returns how soon to offer again.
 func (f *Feed) offer(ctx context.Context, r *v1alpha1.Release, l look, now time.Time) time.Duration {
-	quiet := defaultQuietPeriod
-	if own := r.Spec.Manifests.Objects().QuietPeriod; own != nil {
-		quiet = own.Duration
-	}
+	quiet := quietPeriodOf(r)
 	var changed, published bool
 	next := idlePause
 	f.with(r, func(fl *flow) {
@@ -181,6 +182,13 @@ func (f *Feed) offer(ctx context.Context, r *v1alpha1.Release, l look, now time.
 		tell(ctx, f.publications, r)
 	}
 	return next
+}
+
+func quietPeriodOf(r *v1alpha1.Release) time.Duration {
+	if own := r.Spec.Manifests.Objects().QuietPeriod; own != nil {
+		return own.Duration
+	}
+	return defaultQuietPeriod
 }
 
 func (fl *flow) publish(l look) {

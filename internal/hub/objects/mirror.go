@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -70,6 +69,10 @@ func (m *mirror) reflect(ctx context.Context, r *v1alpha1.Release, s *stored, he
 			errs = append(errs, m.showClaim(ctx, r, it, q))
 		case s != nil || r.Status.SpecRevision == "":
 			errs = append(errs, m.showWorkload(ctx, r, state, it, q))
+			// The view has taken its count out if one of the hub's objects scales it.
+			if q.taken && !it.deleted && !bytes.Equal(files[name], it.manifest.Data) {
+				errs = append(errs, m.followAutoscalers(ctx, it, state, standingOf(r.Status, state.Ledger, q), q.workload))
+			}
 		}
 	}
 	return utilerrors.Flatten(utilerrors.NewAggregate(errs))
@@ -118,7 +121,7 @@ func (m *mirror) showWorkload(ctx context.Context, r *v1alpha1.Release, state re
 	if _, has := recorded(after); it.shown.history != nil {
 		m.announce(after, had, has)
 	}
-	return errors.Join(errHistory, m.followAutoscalers(ctx, it, s))
+	return errHistory
 }
 
 func (m *mirror) writeStatus(ctx context.Context, it *item, after client.Object) error {
@@ -155,9 +158,18 @@ func (m *mirror) writeHistory(ctx context.Context, it *item, s standing) error {
 	return nil
 }
 
-// followAutoscalers writes the count that the fleet's autoscalers want, as one on the hub would. The workload then keeps it
-// when its autoscaler is deleted.
-func (m *mirror) followAutoscalers(ctx context.Context, it *item, s standing) error {
+// followAutoscalers writes the count that the fleet's autoscalers want, as one on the hub would: under Copy, the highest. The
+// workload then keeps it when its autoscaler is deleted.
+func (m *mirror) followAutoscalers(ctx context.Context, it *item, state release.State, s standing, workload string) error {
+	if !s.autoscaled || state.Spec == nil {
+		return nil
+	}
+	wanted := s.largest
+	if slices.ContainsFunc(state.Spec.Policies, func(p release.Policy) bool {
+		return p.Ref.String() == workload && p.Placement.Mode == v1alpha1.PlacementSplit
+	}) {
+		wanted = s.wanted
+	}
 	var replicas *int32
 	switch w := it.shown.object.(type) {
 	case *appsv1.Deployment:
@@ -165,10 +177,10 @@ func (m *mirror) followAutoscalers(ctx context.Context, it *item, s standing) er
 	case *appsv1.StatefulSet:
 		replicas = w.Spec.Replicas
 	}
-	if !s.autoscaled || s.stage == untaken || it.deleted || replicas == nil || *replicas == s.wanted || s.wanted == 0 {
+	if replicas == nil || *replicas == wanted || wanted == 0 {
 		return nil
 	}
-	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"spec":{"replicas":%d}}`, it.shown.object.GetResourceVersion(), s.wanted)
+	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"spec":{"replicas":%d}}`, it.shown.object.GetResourceVersion(), wanted)
 	return m.live.Patch(ctx, it.partial.DeepCopy(), client.RawPatch(types.MergePatchType, patch))
 }
 

@@ -30,7 +30,8 @@ type standing struct {
 	why   v1alpha1.Wait
 	// Of the fleet's pods, ready are available, and updated are those of them that run the spec.
 	pods, ready, updated, wanted, floor int32
-	// autoscaled is set if autoscalers decide wanted.
+	// largest is the most that one member is to run, and autoscaled is set if autoscalers decide that.
+	largest    int32
 	autoscaled bool
 }
 
@@ -53,6 +54,9 @@ func standingOf(status v1alpha1.ReleaseStatus, l *ledger.Ledger, q question) sta
 	s := standing{
 		pods: max(c.Ready, podsOf(l, q.workload)), ready: c.Ready, updated: c.Updated, wanted: c.Wanted, floor: c.Floor,
 		autoscaled: c.Autoscaling != nil,
+	}
+	for _, m := range c.Members {
+		s.largest = max(s.largest, m.Share)
 	}
 	failure := failureOf(status)
 	changing := i < 0 || c.Change != "" || q.deleted
