@@ -38,6 +38,13 @@ func expectRefusal(t *testing.T, err error, says string) {
 	}
 }
 
+// bounded ends a write that waits for a terminating namespace.
+func bounded(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	t.Cleanup(cancel)
+	return ctx
+}
+
 func cluster() install.Cluster {
 	return install.Cluster{Client: server.Client, Config: server.Config, Route: install.Route{Server: server.Config.Host}}
 }
@@ -51,7 +58,7 @@ func member(name string) *v1alpha1.Member {
 }
 
 func tryJoin(t *testing.T, hub install.Cluster, name string, fleet v1alpha1.Fleet) (install.Joined, error) {
-	joined, err := install.Join(t.Context(), hub, cluster(),
+	joined, err := install.Join(bounded(t), hub, cluster(),
 		install.JoinOptions{Name: name, Fleet: fleet, Mode: v1alpha1.MemberPull, Image: "i"})
 	if err == nil {
 		t.Cleanup(func() {
@@ -77,7 +84,7 @@ func invite(t *testing.T, hub, name string) *install.Invitation {
 }
 
 func accept(t *testing.T, invitation *install.Invitation, fleet v1alpha1.Fleet) error {
-	_, err := install.Accept(t.Context(), server.Client, invitation,
+	_, err := install.Accept(bounded(t), server.Client, invitation,
 		install.AcceptOptions{Fleet: fleet, Namespaces: []string{"bob"}, Image: "i"})
 	if err == nil {
 		t.Cleanup(func() { must(t, install.RemoveAgent(context.Background(), server.Client, fleet)) })
