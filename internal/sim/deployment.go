@@ -160,10 +160,11 @@ func (r rollout) roll() {
 	r.shrinkOld(available-minAvailable, func(s *podSet) int32 { return s.replicas })
 }
 
-// shrinkOld takes so many replicas from the old ReplicaSets, and from each no more than it can give.
+// shrinkOld takes so many replicas from the old ReplicaSets, and from each no more than it can give. Of two that
+// have its template, the later counts as old.
 func (r rollout) shrinkOld(replicas int32, canGive func(*podSet) int32) {
 	for _, s := range r.sets {
-		if n := min(replicas, canGive(s)); n > 0 && s.template != r.template {
+		if n := min(replicas, canGive(s)); n > 0 && s != r.newest() {
 			s.resize(s.replicas - n)
 			replicas -= n
 		}
