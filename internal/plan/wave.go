@@ -170,7 +170,8 @@ func (r waveRun) passGates() bool {
 func (r waveRun) hasReadyPod() bool {
 	hasWorkloads := false
 	for _, c := range r.components {
-		hasWorkloads = hasWorkloads || c.wanted
+		dropped := len(c.instances) > 0 && !slices.ContainsFunc(c.instances, func(w instance) bool { return w.goal.Hash != "" })
+		hasWorkloads = hasWorkloads || (c.wanted && !dropped)
 		if slices.ContainsFunc(c.inWave(r.attempt.CurrentWave()), func(w instance) bool { return w.safe() > 0 }) {
 			return true
 		}

@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/generate"
 	"slipway.dev/slipway/internal/object"
 	"slipway.dev/slipway/internal/payload"
@@ -39,6 +40,25 @@ func (d *draft) takePlain(ids []object.ID) plainObjects {
 		}
 	}
 	return p
+}
+
+// checkPlainImages leaves the versions of images on the hub to kubectl. objects are as their sources have them.
+func (d *draft) checkPlainImages(objects []*unstructured.Unstructured, ids []object.ID) {
+	if len(d.spec.Images) == 0 {
+		return
+	}
+	set := object.NewSet(objects)
+	for _, id := range ids {
+		if set[id] == nil {
+			continue
+		}
+		for _, reference := range Images([]*unstructured.Unstructured{set[id]}) {
+			name, _, _ := SplitImage(reference)
+			if i := slices.IndexFunc(d.spec.Images, func(e v1alpha1.Image) bool { return e.Name == name && e.NewTag+e.Digest != "" }); i >= 0 {
+				d.errs.AddField(object.Index("spec.images", i), "would overrule `kubectl set image`: %s is on the hub, so set its own image", id)
+			}
+		}
+	}
 }
 
 // withoutAbsent drops the entries that wait for a workload, and keeps those that describe one to generate.

@@ -37,6 +37,8 @@ func TestSettingsMayWaitForPlainObjects(t *testing.T) {
 		"an install's first hook":    {waiting, workload("Job", "migrate", "", ""), ""},
 		"an entry without workload":  {"components: [{name: worker}]", deployment("web"), ""},
 		"a patch beside a workload":  {override("{kind: Deployment, name: wbe}", "{metadata: {labels: {a: b}}}"), deployment("web"), "matches no object"},
+		"a tag that hides kubectl":   {"images: [{name: app, newTag: '2'}]", deployment("web"), "spec.images[0]: would overrule"},
+		"another registry":           {"images: [{name: app, newName: mirror/app}]", deployment("web"), ""},
 		"a count that hides kubectl": {"components: [{name: web, replicas: 3}]", deployment("web"), "spec.components[0].replicas: would overrule"},
 	} {
 		_, _, err := snapshotPlain(t, c.spec, c.manifests)

@@ -73,6 +73,7 @@ func (around Surroundings) snapshot(
 	d.images = slices.Concat(around.Fetched.Images, spec.Images)
 	renderings := d.addObjects(objects, around.Fetched)
 	d.plain = d.takePlain(around.Fetched.Plain)
+	d.checkPlainImages(objects, around.Fetched.Plain)
 	d.addComponents()
 	d.addParties(around)
 	if len(r.Objects) == 0 && len(objects) <= len(r.leftOut) && len(spec.Components) == 0 && !d.plain.used {

@@ -13,20 +13,18 @@ import (
 
 func TestHelmInstallsUpgradesAndUninstallsAChart(t *testing.T) {
 	t.Parallel()
-	for major, c := range map[int]struct {
-		mode   string
-		spread []int
-	}{3: {"Split", []int{1, 1, 0}}, 4: {"Copy", []int{2, 2, 2}}} {
-		t.Run(fmt.Sprintf("Helm %d, %s", major, c.mode), func(t *testing.T) {
+	// With a copy in each member, the counts that Helm goes by are reached long before the fleet is done.
+	for _, major := range []int{3, 4} {
+		t.Run(fmt.Sprint("Helm ", major), func(t *testing.T) {
 			t.Parallel()
 			tm := newTeam(t, fmt.Sprint("helm-", major))
 			// During the first hook, and after the uninstall, the patch matches nothing.
-			tm.release("selector: {}", "placement: {mode: "+c.mode+"}, "+
+			tm.release("selector: {}", "rollout: {steps: [{replicas: 50%, soak: 3s}]}, "+
 				"overrides: [{patches: [{target: {kind: Deployment}, patch: '[{op: add, path: /spec/minReadySeconds, value: 0}]'}]}]")
 			isWeb := func(p fleet.Pod) bool { return p.Labels["app"] == "web" }
 
 			tm.helm(major, "install shop testdata/shop --wait")
-			expect(t, "ready pods once Helm has returned", tm.spread(), c.spread)
+			expect(t, "ready pods once Helm has returned", tm.spread(), []int{2, 2, 2})
 			history := tm.pods.History()
 			if started := history.Started(); isWeb(started[0]) {
 				t.Fatalf("the hook did not run first:\n%s", history.Transcript())
@@ -38,8 +36,7 @@ func TestHelmInstallsUpgradesAndUninstallsAChart(t *testing.T) {
 			tm.pods.Mark()
 			tm.helm(major, "upgrade shop testdata/shop --set tag=2 --wait")
 			history = tm.pods.History()
-			total := c.spread[0] + c.spread[1] + c.spread[2]
-			expect(t, "new pods once Helm has returned", history.Where(isWeb).Where(app.Tagged("2")).Ready(), total)
+			expect(t, "new pods once Helm has returned", history.Where(isWeb).Where(app.Tagged("2")).Ready(), 6)
 			if started := history.Started(); isWeb(started[0]) {
 				t.Fatalf("the hook did not run again:\n%s", history.Transcript())
 			}

@@ -104,12 +104,24 @@ func TestAWaitOutlastsTheLastGateAndAPauseHolds(t *testing.T) {
 	tm.kubectl("rollout status statefulset/db")
 	expect(t, "ready pods of db:1", tm.pods.History().Where(func(p fleet.Pod) bool { return p.Image == "example.com/db:1" }).Ready(), 1)
 
-	t.Log("A Deployment that is paused in mid-change can be deleted.")
-	tm.release("selector: {}", "placement: {mode: Split}")
+	t.Log("The last workloads, one of them paused in mid-change, are deleted through the gate.")
 	tm.kubectl("rollout pause deployment/web")
 	tm.kubectl("set image deployment/web main=example.com/web:3")
 	tm.kubectl("wait --for=jsonpath={.status.conditions[?(@.type==\"Progressing\")].reason}=Paused deployment/web")
-	tm.kubectl("delete deployment/web")
+	tm.kubectl("delete deployment/web statefulset/db --wait=false")
+	expect(t, "slipway wait", tm.slipway("wait").Code, 4)
+	tm.approve()
+	tm.kubectl("wait --for=delete deployment/web statefulset/db --timeout=1m")
+}
+
+func TestAJobThatIsMadeFromACronJobRuns(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t, "manual")
+	tm.release("selector: {}", "placement: {mode: Split}")
+	tm.kubectl("create cronjob report --image=example.com/report:1 --schedule=@yearly")
+	tm.kubectl("create job now --from=cronjob/report")
+	tm.kubectl("wait --for=condition=Complete job/now --timeout=1m")
+	expect(t, "pods", len(tm.pods.History().Started()), 1)
 }
 
 func TestAWorkloadKeepsTheCountOfAnAutoscalerThatIsDeleted(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/kubectl/pkg/cmd/apply"
+	"k8s.io/kubectl/pkg/cmd/create"
 	"k8s.io/kubectl/pkg/cmd/delete"
 	"k8s.io/kubectl/pkg/cmd/patch"
 	"k8s.io/kubectl/pkg/cmd/rollout"
@@ -67,7 +68,8 @@ func kubectlCommand() *cobra.Command {
 	flags.AddFlags(root.PersistentFlags())
 	f, streams := cmdutil.NewFactory(cmdutil.NewMatchVersionFlags(flags)), genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
 	root.AddCommand(
-		apply.NewCmdApply("kubectl", f, streams), delete.NewCmdDelete(f, streams), patch.NewCmdPatch(f, streams),
+		apply.NewCmdApply("kubectl", f, streams), create.NewCmdCreate(f, streams), delete.NewCmdDelete(f, streams),
+		patch.NewCmdPatch(f, streams),
 		rollout.NewCmdRollout("kubectl", f, streams), scale.NewCmdScale(f, streams), set.NewCmdSet(f, streams), wait.NewCmdWait(f, streams),
 	)
 	return root

@@ -91,8 +91,8 @@ func templatePatch(template corev1.PodTemplateSpec) runtime.RawExtension {
 	return runtime.RawExtension{Raw: data}
 }
 
-// write makes the current entry the newest, drops those past the limit, and returns its number. ready, unless it is nil, is the
-// count of ready pods that Helm 3 reads from the newest ReplicaSet.
+// write makes the current entry the newest, drops those past the limit, and returns its number. ready is the count of ready pods
+// once the fleet is done with it, and nil before: Helm 3 stops waiting as soon as the newest ReplicaSet has enough.
 func (h *history) write(ctx context.Context, live client.Client, owner *partial, ready *int32) (number int64, err error) {
 	entries, err := listHistory(ctx, live, owner)
 	if err != nil {
@@ -126,7 +126,7 @@ func (h *history) write(ctx context.Context, live client.Client, owner *partial,
 		if i < len(entries)-h.limit {
 			err = client.IgnoreNotFound(live.Delete(ctx, entries[i]))
 		} else {
-			err = countPods(ctx, live, entries[i], new(int32(0)))
+			err = countPods(ctx, live, entries[i], nil)
 		}
 	}
 	return number, err
@@ -134,10 +134,13 @@ func (h *history) write(ctx context.Context, live client.Client, owner *partial,
 
 func countPods(ctx context.Context, live client.Client, entry client.Object, ready *int32) error {
 	set, counts := entry.(*appsv1.ReplicaSet)
-	if !counts || ready == nil {
+	if !counts {
 		return nil
 	}
-	status := appsv1.ReplicaSetStatus{ObservedGeneration: set.Generation, Replicas: *ready, ReadyReplicas: *ready, AvailableReplicas: *ready}
+	var status appsv1.ReplicaSetStatus
+	if ready != nil {
+		status = appsv1.ReplicaSetStatus{ObservedGeneration: set.Generation, Replicas: *ready, ReadyReplicas: *ready, AvailableReplicas: *ready}
+	}
 	if equality.Semantic.DeepEqual(set.Status, status) {
 		return nil
 	}

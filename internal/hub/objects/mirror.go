@@ -143,7 +143,7 @@ func (m *mirror) writeHistory(ctx context.Context, it *item, s standing) error {
 		return nil
 	}
 	var ready *int32
-	if _, counts := h.entry.(*appsv1.ReplicaSet); counts && s.stage != untaken {
+	if _, counts := h.entry.(*appsv1.ReplicaSet); counts && s.stage == done {
 		ready = &s.updated
 	}
 	digest := fmt.Sprint(h.entry.GetName(), bundle.Digest(h.entry.GetAnnotations()), h.limit, ptr.Deref(ready, -1))

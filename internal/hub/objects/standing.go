@@ -55,9 +55,7 @@ func standingOf(status v1alpha1.ReleaseStatus, l *ledger.Ledger, q question) sta
 		pods: max(c.Ready, podsOf(l, q.workload)), ready: c.Ready, updated: c.Updated, wanted: c.Wanted, floor: c.Floor,
 		autoscaled: c.Autoscaling != nil,
 	}
-	for _, m := range c.Members {
-		s.largest = max(s.largest, m.Share)
-	}
+	s.addShares(c.Members)
 	failure := failureOf(status)
 	changing := i < 0 || c.Change != "" || q.deleted
 	switch {
@@ -76,7 +74,22 @@ func standingOf(status v1alpha1.ReleaseStatus, l *ledger.Ledger, q question) sta
 		members := len(c.Members) + int(c.OmittedMembers)
 		s.why = v1alpha1.Wait{Reason: v1alpha1.ReasonComplete, Message: fmt.Sprintf("%d ready in %s", c.Ready, humanize.Plural(members, "member"))}
 	}
+	if degraded := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionDegraded); degraded != nil && degraded.Message != s.why.Message {
+		s.why.Message += "; " + degraded.Message
+	}
 	return s
+}
+
+// addShares adds the replicas that wait for a later wave. The Release's totals leave those of a new workload out.
+func (s *standing) addShares(members []v1alpha1.ComponentMember) {
+	var all int32
+	for _, m := range members {
+		if m.Reason != v1alpha1.ReasonFailedOver {
+			all, s.largest = all+m.Share, max(s.largest, m.Share)
+		}
+	}
+	later := max(0, all-s.wanted)
+	s.wanted, s.floor = s.wanted+later, s.floor+later
 }
 
 func isRefusal(reason string) bool {

@@ -2,6 +2,7 @@ package objects
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -121,5 +122,19 @@ func TestAJobEndsOnTheHubWithItsRuns(t *testing.T) {
 		if fmt.Sprint(kinds) != want {
 			t.Errorf("%s: got %v, want %s", status, kinds, want)
 		}
+	}
+}
+
+func TestConditionsCountLaterWavesAndNameASilentMember(t *testing.T) {
+	_, s := standingIn(t, "conditions: [{type: Degraded, status: 'True', reason: MemberSilent, message: c is silent}], "+
+		"components: [{name: web, workload: web, phase: Gated, change: Incomplete, wanted: 1, ready: 1, updated: 1, floor: 0, "+
+		"members: [{name: a, share: 1}, {name: b, share: 1}, {name: c, share: 1}]}]", question{taken: true})
+	d := &appsv1.Deployment{}
+	describe(d, s, "", time.Now())
+	if available := d.Status.Conditions[0]; available.Type != appsv1.DeploymentAvailable || available.Status != "False" {
+		t.Errorf("with one of three replicas: %+v", available)
+	}
+	if progressing := d.Status.Conditions[1]; !strings.Contains(progressing.Message, "c is silent") {
+		t.Errorf("got %+v", progressing)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -116,7 +117,8 @@ func (w *watches) start(ctx context.Context, kind schema.GroupKind, now time.Tim
 		informer.SetTransform(func(cached any) (any, error) {
 			if o, ok := cached.(*partial); ok {
 				o.SetGroupVersionKind(mapping.GroupVersionKind)
-				o.Annotations, o.ManagedFields = nil, nil
+				o.ManagedFields = nil
+				maps.DeleteFunc(o.Annotations, func(key, _ string) bool { return key != plain.AnnotationByHand })
 			}
 			return cached, nil
 		}))

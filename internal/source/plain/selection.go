@@ -15,6 +15,10 @@ import (
 	"slipway.dev/slipway/internal/source"
 )
 
+// AnnotationByHand is on a Job from `kubectl create job --from`, which its CronJob owns and has not made. It is the only
+// annotation that Matches reads.
+const AnnotationByHand = "cronjob.kubernetes.io/instantiate"
+
 // Selection decides which objects a Release takes.
 type Selection struct {
 	selector labels.Selector
@@ -53,7 +57,8 @@ func (s Selection) Matches(o *metav1.PartialObjectMetadata) bool {
 	id := IDOf(o)
 	// What a controller has made of an object that is taken, it makes again in each member.
 	owner := metav1.GetControllerOfNoCopy(o)
-	derived := owner != nil && slices.Contains(s.kinds, schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind())
+	derived := owner != nil && slices.Contains(s.kinds, schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()) &&
+		o.Annotations[AnnotationByHand] != "manual"
 	switch {
 	case !s.selector.Matches(labels.Set(o.Labels)), !slices.Contains(s.kinds, id.GroupKind()), derived:
 		return false
