@@ -32,6 +32,8 @@ func (p Position) String() string {
 type Object struct {
 	*unstructured.Unstructured
 	Position Position
+	// Status is the JSON of the status that cleaning removed, if there was one.
+	Status string
 }
 
 // String names the object as messages do: "Deployment shop/web".

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -81,9 +82,13 @@ func (dec *Decoder) emitObject(d Document, emit sink) {
 		dec.Stopf(d.At(), "the input has more than the limit of %d objects", MaxObjects)
 		return
 	}
-	o := Object{&unstructured.Unstructured{Object: d.Fields()}, d.At()}
+	o := Object{Unstructured: &unstructured.Unstructured{Object: d.Fields()}, Position: d.At()}
 	if checkObject(&dec.Report, o, d) {
 		d.status = o.Object["status"]
+		if d.status != nil {
+			status, _ := json.Marshal(d.status) // What cannot be encoded is no cluster's status.
+			o.Status = string(status)
+		}
 		d.dropped = droppedAnnotations(o.Unstructured)
 		d.labelled = object.String(o.Object, "metadata", "labels", v1alpha1.LabelRelease) != ""
 		Clean(o.Unstructured)

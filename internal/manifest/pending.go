@@ -35,7 +35,7 @@ func (s *pending) add(dec *Decoder, o Object) {
 		s.packed = map[int][]byte{}
 	}
 	s.packed[len(s.objects)] = data
-	s.objects = append(s.objects, Object{&unstructured.Unstructured{}, o.Position})
+	s.objects = append(s.objects, Object{&unstructured.Unstructured{}, o.Position, o.Status})
 }
 
 // unpack returns the objects in the order in which they were added.

@@ -63,6 +63,13 @@ func strictChecker(report *Report, o Object, d Document) typeChecker {
 	return typeChecker{report: report, doc: d, prefix: o.String() + ": ", strict: true}
 }
 
+// CheckTypes returns an error, with its exact path, for each value of an object that does not fit a Go type.
+func CheckTypes(o Object, t reflect.Type) Errors {
+	c := typeChecker{report: &Report{}, doc: DocumentAt(o.Position).WithValue(o.Object), prefix: o.String() + ": "}
+	c.checkDocument(t)
+	return c.report.errs
+}
+
 // checkDocument records the errors in the order of their lines, and reports whether there were none.
 func (c typeChecker) checkDocument(t reflect.Type) bool {
 	before := c.report.Len()
