@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -44,6 +45,7 @@ func (r *rollouts) readArgo(s source) {
 	if !ok {
 		return
 	}
+	s.refuseUnfinished()
 	c := v1alpha1.Component{Name: s.GetName(), Paused: from.Paused}
 	if from.WorkloadRef != nil {
 		c.Name = from.WorkloadRef.Name
@@ -78,6 +80,21 @@ func (r *rollouts) readArgo(s source) {
 		c.Rollout.OnFailure = v1alpha1.FailurePause
 	}
 	r.addComponent(s, payload.Deployment, c)
+}
+
+// refuseUnfinished refuses a Rollout whose template is not the stable one, since a first install goes through no step.
+func (s source) refuseUnfinished() {
+	var status map[string]any
+	_ = json.Unmarshal([]byte(s.Status), &status) // A Rollout that no cluster has seen has none.
+	stable, current := object.String(status, "stableRS"), object.String(status, "currentPodHash")
+	switch {
+	case status["abort"] == true:
+		s.refuse("status.abort", "it was saved after an abort, so the rejected pods would be installed with no gate: "+
+			"put the stable template back, and save it again")
+	case stable != "" && current != "" && stable != current:
+		s.refuse("status.currentPodHash", "it was saved in a rollout, so pods that are not yet promoted would be installed "+
+			"with no gate: finish or undo the rollout, and save it again")
+	}
 }
 
 // isArgoKey reports whether a label or an annotation is for Argo Rollouts. Argo CD's stay.

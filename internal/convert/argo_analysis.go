@@ -40,6 +40,13 @@ type argoArg struct {
 	} `json:"valueFrom"`
 }
 
+func (a argoArg) holdsCredential() bool {
+	if a.Value != nil {
+		return holdsCredential(a.Name, *a.Value)
+	}
+	return a.ValueFrom.FieldRef.FieldPath != "" && namesCredential(a.Name)
+}
+
 type analysisSpec struct {
 	argoAnalysis
 	Metrics []argoMetric `json:"metrics"`
@@ -102,13 +109,11 @@ func (r *rollouts) gates(s source, path string, analysis *argoAnalysis) (gates v
 	dryRun := analysis.dryRunPatterns(s, path)
 	for _, t := range templates {
 		r.readArgs(s, t.spec.Args, args)
-		t.loseUnusedArgs("spec", t.spec.Args, templates)
+		t.reviewArgs("spec", t.spec.Args, templates, true)
 		dryRun = append(dryRun, t.spec.dryRunPatterns(t.source, "spec")...)
 	}
 	r.readArgs(s, analysis.Args, args)
-	if complete {
-		s.loseUnusedArgs(path, analysis.Args, templates)
-	}
+	s.reviewArgs(path, analysis.Args, templates, complete)
 	for _, t := range templates {
 		for i, metric := range t.spec.Metrics {
 			at := index("spec.metrics", i)
@@ -125,8 +130,9 @@ func (r *rollouts) gates(s source, path string, analysis *argoAnalysis) (gates v
 	return gates
 }
 
-// loseUnusedArgs lists the arguments that are not in any part of a metric that is carried over.
-func (s source) loseUnusedArgs(path string, args []argoArg, templates []*analysisTemplate) {
+// reviewArgs names the credentials among the arguments that are carried over as part of a metric. If the templates
+// are complete, it lists the other arguments as lost.
+func (s source) reviewArgs(path string, args []argoArg, templates []*analysisTemplate, complete bool) {
 	used := map[string]bool{}
 	for _, t := range templates {
 		metrics, _ := json.Marshal(t.spec.Metrics) // They were decoded from JSON.
@@ -135,8 +141,12 @@ func (s source) loseUnusedArgs(path string, args []argoArg, templates []*analysi
 		}
 	}
 	for i, arg := range args {
-		if !used[arg.Name] {
-			s.lose(index(path+".args", i), "no check uses it")
+		switch at := index(path+".args", i); {
+		case !used[arg.Name] && complete:
+			s.lose(at, "no check uses it")
+		case used[arg.Name] && arg.holdsCredential():
+			s.c.advise("%s: seems to hold a credential, which is written into each check that uses it: have a Job read it "+
+				"from a Secret, and leave Prometheus's login to the Domain's provider", place(s.Object, at))
 		}
 	}
 }

@@ -71,6 +71,13 @@ func Convert(objects []manifest.Object, namespace string) (Result, error) {
 		c.Objects = append(c.Objects, o.Unstructured)
 		c.advise("%s needs no conversion, and is passed on as it is", o)
 	}
+	converted := slices.DeleteFunc(slices.Clone(objects), func(o manifest.Object) bool { return slices.Contains(rest, o) })
+	for _, o := range objects {
+		if group := o.GroupVersionKind().Group; group == "apps" || group == "batch" || slices.Contains(converted, o) {
+			c.adviseOnReferences(o)
+		}
+	}
+	c.adviseOnCredentials(converted)
 	c.adviseOnApplying()
 	c.verify(objects)
 	if len(c.problems) > 0 {
@@ -88,19 +95,26 @@ func (c *conversion) advise(format string, args ...any) {
 	}
 }
 
-// adviseOnApplying names what keeps `slipway apply` from taking the output as it is.
+// adviseOnApplying says which command takes which part of the output.
 func (c *conversion) adviseOnApplying() {
 	count := map[string]int{}
+	var forMembers []string
 	for _, o := range c.Objects {
 		if gvk := o.GetObjectKind().GroupVersionKind(); gvk.Group == v1alpha1.GroupVersion.Group {
 			count[gvk.Kind]++
+		} else {
+			forMembers = append(forMembers, gvk.Kind)
 		}
+	}
+	if slices.Sort(forMembers); len(forMembers) > 0 {
+		c.advise("the output is for `slipway apply` only: `kubectl apply` would leave the objects beside the Release (%s) "+
+			"on the hub, and no member would get them", strings.Join(slices.Compact(forMembers), ", "))
 	}
 	if count["Release"] > 1 {
 		c.advise("the output has %d Releases, and `slipway apply` takes one: import them one by one", count["Release"])
 	}
 	if count["Domain"] > 0 {
-		c.advise("`slipway apply` takes no Domain: give those to the hub's operator, for `kubectl apply`")
+		c.advise("`slipway apply` takes no Domain: take those out, and give them to the hub's operator, for `kubectl apply`")
 	}
 }
 

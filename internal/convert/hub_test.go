@@ -20,13 +20,18 @@ func TestMain(m *testing.M) { os.Exit(apitest.Main(m, &server)) }
 // run converts an input. Convert has put what it returns through release.Accept, and run adds a real API server.
 func run(t *testing.T, input string) (Result, error) {
 	t.Helper()
+	result, err := convertText(t, input)
+	admit(t, result)
+	return result, err
+}
+
+func convertText(t *testing.T, input string) (Result, error) {
+	t.Helper()
 	objects, err := manifest.Parse("in", []byte(input))
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := Convert(objects, "")
-	admit(t, result)
-	return result, err
+	return Convert(objects, "")
 }
 
 // admit fails unless the API server takes every object whose kind it has: by schema, CEL and its own validation.

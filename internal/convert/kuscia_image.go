@@ -106,6 +106,12 @@ func readImage(s source) *image {
 func adviseOnConfig(s source, templates map[string]string) {
 	for _, file := range slices.Sorted(maps.Keys(templates)) {
 		parsed, err := configtext.Parse(templates[file])
+		if err != nil && spellsOutCredential(templates[file]) {
+			// The error quotes the template.
+			s.c.advise("%s: the config template %s must be fixed before it is used: "+
+				"it has braces that are neither {{.NAME}} nor {{{.NAME.path}}}", s.Object, file)
+			continue
+		}
 		if err != nil {
 			s.c.advise("%s: the config template %s must be fixed before it is used: %v", s.Object, file, err)
 			continue

@@ -240,7 +240,7 @@ func TestBadInputIsRefusedWithItsPlace(t *testing.T) {
 		deployment("parties: [" + party +
 			"]"): "in:2: KusciaDeployment d: spec.initiator: is missing",
 		deployment("initiator: a"):                            "spec.parties: is empty",
-		deployment("initiator: [a]"):                          "spec.initiator: found array, expected string",
+		deployment("initiator: [a]"):                          "spec.initiator must be a string, not a list",
 		deployment("initiator: a, parties: [{domainID: A_}]"): `spec.parties[0].domainID: "A_" cannot name a Domain`,
 		deployment("initiator: a, parties: [" + party + ", " + party +
 			"]"): "spec.parties[1]: an earlier party in a is also named d",

@@ -3,7 +3,6 @@ package convert
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -23,9 +22,6 @@ const (
 	milvusImage     = "milvusdb/milvus:v2.6.11"
 	milvusToolImage = "milvusdb/milvus-operator:v1.3.8"
 )
-
-// embeddedMilvusType matches what the JSON decoder adds to the path of a field with the wrong type.
-var embeddedMilvusType = regexp.MustCompile(`\.milvus[A-Z]\w+`)
 
 // milvus is one Milvus resource, with what the operator's defaults make of it.
 type milvus struct {
@@ -60,9 +56,6 @@ func fromMilvus(c *conversion, objects []manifest.Object) (rest []manifest.Objec
 		if spec, ok := decode[milvusSpec](s); ok {
 			m := &milvus{source: s, spec: spec, others: rest}
 			m.convert()
-		} else {
-			problem := &c.problems[len(c.problems)-1]
-			problem.Message = embeddedMilvusType.ReplaceAllString(problem.Message, "")
 		}
 	}
 	// Shared settings are read once for each component.
@@ -106,10 +99,11 @@ func (m *milvus) convert() {
 	for _, o := range slices.Concat(config.objects(), credentials.objects(), m.objects(servers)) {
 		m.add(release, o)
 	}
-	m.c.advise("the Release runs in one member and does not fail over: " +
-		"name that member in spec.placement.selector, since Milvus needs its dependencies there")
+	m.c.advise("before you apply, set spec.placement.selector to the member that has Milvus's dependencies and data, " +
+		"as in {matchLabels: {slipway.dev/member: NAME}}: without it, Milvus may start in another member, " +
+		"on a new, empty claim. The Release runs in one member and does not fail over")
 	m.c.advise("a Milvus that the operator runs cannot be adopted, as its Deployments have other selectors: " +
-		"keep its dependencies and claims, delete it, and apply with --adopt")
+		"keep its dependencies and claims, delete it, and apply to that same member with --adopt")
 }
 
 // complete checks what the operator's schema would, and fills in the defaults that everything else depends on.
@@ -193,8 +187,7 @@ func (m *milvus) add(release *v1alpha1.Release, typed runtime.Object) {
 	o := &unstructured.Unstructured{Object: content}
 	if err == nil && o.GetKind() == "Secret" {
 		m.c.Objects = append(m.c.Objects, o)
-		m.c.advise("the output has credentials, in the Secret %s: keep it out of version control, "+
-			"and use slipway apply, which stores it apart from the Release", o.GetName())
+		m.c.advise("the output has credentials, in the Secret %s: keep it out of version control", o.GetName())
 		return
 	}
 	var raw []byte

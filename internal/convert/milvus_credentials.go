@@ -1,7 +1,7 @@
 package convert
 
 import (
-	"regexp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,45 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
-
-const credentialWord = `(password|passwd|secret|token|(access|api|account).?key)`
-
-var (
-	// credentialName is generous, since a false match only moves a value into a Secret.
-	credentialName = regexp.MustCompile(`(?i)passw|passphrase|pwd|(^|[_.-])pass$|secret|token|credential|` +
-		`auth(params|orization)|connection.?string|(access|api|private).?key|key(pem)?$`)
-	locationName = regexp.MustCompile(`(?i)(file|path|dir)$`)
-	// credentialText finds one inside a value: in a URL, after its name or its flag, or as a PEM block.
-	credentialText = regexp.MustCompile(`(?i)[^\s/:@]:[^\s/@]+@[^\s/]|` + credentialWord + `=[^\s;&]|` +
-		`(^|\s)--?[\w.-]*` + credentialWord + ` [^\s-]|PRIVATE KEY-----`)
-
-	variableReference = regexp.MustCompile(`\$\([^)]*\)`)
-	shellVariable     = regexp.MustCompile(`"?\$\{?\w+\}?"?`)
-)
-
-func namesCredential(key string) bool {
-	return credentialName.MatchString(key) && !locationName.MatchString(key)
-}
-
-// holdsCredential reports whether a part of a config file, which is under a key, may hold a password or a key.
-func holdsCredential(key string, value any) bool {
-	switch value := value.(type) {
-	case nil, bool:
-		return false
-	case map[string]any:
-		for inner, v := range value {
-			if holdsCredential(key+"."+inner, v) {
-				return true
-			}
-		}
-		return false
-	case []any:
-		return slices.ContainsFunc(value, func(v any) bool { return holdsCredential(key, v) })
-	case string:
-		return value != "" && (namesCredential(key) || credentialText.MatchString(value))
-	}
-	return namesCredential(key)
-}
 
 // milvusCredentials keeps the credentials that containers are given in plain text out of the Release.
 type milvusCredentials struct {
@@ -78,18 +39,9 @@ func (c *milvusCredentials) hide(path, scope string, env []corev1.EnvVar) []core
 	return env
 }
 
-// withoutReferences returns a value as Kubernetes would expand it if every variable were empty.
-func withoutReferences(value string) string {
-	parts := strings.Split(value, "$$")
-	for i, part := range parts {
-		parts[i] = variableReference.ReplaceAllString(part, "")
-	}
-	return strings.Join(parts, "$")
-}
-
 // checkCommand refuses a command line with a credential in it.
-func (c *milvusCredentials) checkCommand(path string, words []string) {
-	if credentialText.MatchString(shellVariable.ReplaceAllString(withoutReferences(strings.Join(words, " ")), "")) {
+func (c *milvusCredentials) checkCommand(path string, command []string) {
+	if spellsOutCredential(strings.Join(command, " ")) {
 		c.refuse(path, "seems to hold a credential, which all who may read a Release would see: "+
 			"put it in a variable, and refer to that")
 	}
@@ -111,6 +63,21 @@ func (c *milvusCredentials) checkProbes(path string, probes *milvusProbes) {
 					c.refuse(path, "a probe's header %s would be seen by all who may read a Release: "+
 						"use an exec probe that takes it from a variable", header.Name)
 				}
+			}
+		}
+	}
+}
+
+// checkVolumes refuses a credential among a CSI driver's attributes.
+func (c *milvusCredentials) checkVolumes(path string, volumes []corev1.Volume) {
+	for i, volume := range volumes {
+		if volume.CSI == nil {
+			continue
+		}
+		for _, key := range slices.Sorted(maps.Keys(volume.CSI.VolumeAttributes)) {
+			if holdsCredential(key, volume.CSI.VolumeAttributes[key]) {
+				c.refuse(index(path, i)+".csi.volumeAttributes."+key, "seems to hold a credential, which all who may read "+
+					"a Release would see: put it in a Secret, and name that in nodePublishSecretRef")
 			}
 		}
 	}

@@ -14,6 +14,12 @@ func TestMilvusCredentialsAreOnlyInSecrets(t *testing.T) {
 		"config: {pulsar: {authParams: 'token:hunter2'}}, mode: cluster":                                                    true,
 		"config: {credential: {one: {value: hunter2}}}":                                                                     true,
 		"config: {trace: {urls: ['https://me:hunter2@t.example']}}":                                                         true,
+		`config: {trace: {otlp: {headers: '{"Authorization":"Basic hunter2"}'}}}`:                                           true,
+		"components: {env: [{name: OTEL_EXPORTER_OTLP_HEADERS, value: Authorization=Bearer hunter2}]}":                      true,
+		"components: {env: [{name: ETCDCTL_USER, value: 'root:hunter2'}]}":                                                  true,
+		"components: {env: [{name: MILVUS_AUTH, value: 'root:hunter2'}]}":                                                   true,
+		"components: {env: [{name: PGPASSWORD, value: hunter2}]}":                                                           true,
+		"components: {env: [{name: TOKEN2, value: hunter2}]}":                                                               true,
 		"hookConfig: {users: {me: hunter2}}":                                                                                true,
 		"dependencies: {etcd: {endpoints: ['me:hunter2@e:1']}}":                                                             true,
 		"components: {env: [{name: AZURE_CONNECTION_STRING, value: hunter2}]}":                                              true,
@@ -45,6 +51,23 @@ func TestMilvusCredentialsAreOnlyInSecrets(t *testing.T) {
 	}})
 }
 
+func TestWhatOnlyResemblesACredentialStays(t *testing.T) {
+	for _, spec := range []string{
+		"config: {proxy: {maxPasswordLength: 72}}",
+		"components: {env: [{name: TOKENIZERS_PARALLELISM, value: 'false'}, {name: TOKENIZER, value: bert}]}",
+		"components: {env: [{name: ETCDCTL_USER, value: 'root:$(P)'}, {name: USER, value: '1000:1000'}, {name: AUTH, value: none}]}",
+		`components: {commands: [sh, -c, 'curl -H "Authorization: Bearer $T" -u "root:$P" h; run -u http://h --user 1:1']}`,
+		"components: {commands: [curl, -H, 'Authorization: Bearer $(T)', h]}",
+		"components: {volumes: [{name: v, csi: {driver: d, volumeAttributes: {secretProviderClass: vault}}}]}",
+	} {
+		m := importMilvus(t, spec)
+		if len(m.Objects) > 1 {
+			t.Errorf("%s: the output has a Secret", spec)
+		}
+		expectNotes(t, m.Result, "credential")
+	}
+}
+
 func TestMilvusRefusals(t *testing.T) {
 	db := func(spec string) string { return milvusObject("db", spec) }
 	cluster := func(components string) string { return db("mode: cluster, components: {" + components + "}") }
@@ -61,7 +84,7 @@ func TestMilvusRefusals(t *testing.T) {
 		{db("config: {minio: hunter2}"), "spec.config.minio: must be a map"},
 		{db("config: {minio: {useIAM: true, cloudProvider: azure}}"), "minio.accessKeyID: must name the storage account"},
 		{cluster("proxy: {replicas: -2}"), "spec.components.proxy.replicas: must be a count"},
-		{cluster("proxy: {replicas: many}"), "proxy.replicas: found string"},
+		{cluster("proxy: {replicas: many}"), "spec.components.proxy.replicas must be a number"},
 		{cluster("proxy: {serviceType: Headless}"), "spec.components.proxy.serviceType: must be one of"},
 		{cluster("proxy: {ingress: {}}"), "spec.components.proxy.ingress.hosts: is missing"},
 		{cluster("proxy: {groups: [{name: a}]}"), "spec.components.proxy.groups[0].replicas: is missing"},
@@ -69,6 +92,13 @@ func TestMilvusRefusals(t *testing.T) {
 		{cluster("dataNode: {initContainers: [{name: config, image: i}]}"), "initContainers[0].name: config is the operator's"},
 		{cluster("dataNode: {volumeMounts: [{name: v, mountPath: /v}]}"), "spec.components.dataNode: the Release db would be refused"},
 		{cluster("commands: [run, --password, hunter2]"), "spec.components.commands: seems to hold a credential"},
+		{cluster("commands: [curl, -H, 'Authorization: Bearer hunter2']"), "spec.components.commands: seems to hold"},
+		{cluster("commands: [curl, -u, 'root:hunter2']"), "spec.components.commands: seems to hold"},
+		{cluster("commands: [sh, -c, 'etcdctl --user root:hunter2']"), "spec.components.commands: seems to hold"},
+		{
+			cluster("volumes: [{name: v, csi: {driver: d, volumeAttributes: {password: hunter2}}}]"),
+			"spec.components.volumes[0].csi.volumeAttributes.password: seems to hold",
+		},
 		{cluster("env: [{name: TOKEN, value: $(A)hunter2}]"), "spec.components.env[0].value: looks like a credential"},
 		{
 			cluster("probes: {livenessProbe: {httpGet: {port: 1, httpHeaders: [{name: Authorization, value: hunter2}]}}}"),

@@ -238,6 +238,7 @@ func setMilvusProbes(s *v1alpha1.PodSettings, own milvusProbes) {
 func (b milvusPodBuilder) check(path string, written milvusPods) {
 	b.credentials.checkCommand(path+".commands", written.Commands)
 	b.credentials.checkProbes(path+".probes", written.Probes)
+	b.credentials.checkVolumes(path+".volumes", written.Volumes)
 	b.checkSelectors(path, written.Affinity, written.TopologySpreadConstraints)
 }
 

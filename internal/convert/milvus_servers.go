@@ -194,9 +194,8 @@ func (m *milvus) storage() (address milvusAddress, secret string) {
 	if s.InCluster != nil {
 		mode = cmp.Or(object.String(s.InCluster.Values, "mode"), mode)
 	}
-	m.provide("storage", s.InCluster, "minio",
-		fmt.Sprintf("MinIO at %s, and a Secret %s with the keys accesskey and secretkey", endpoint, secret),
-		"minio 8.0.17 (mode: "+mode+")")
+	m.provide("storage", s.InCluster, "minio", "MinIO at "+endpoint, "minio 8.0.17 (mode: "+mode+")")
+	m.needSecret(secret, "accesskey and secretkey")
 	return m.address("storage", endpoint, 0), secret
 }
 
@@ -245,7 +244,10 @@ func (m *milvus) needSecret(name, keys string) *unstructured.Unstructured {
 		return object.KindOf(o) == object.KindSecret && o.GetName() == name
 	})
 	if secret == nil && name != "" {
-		m.c.advise("provide a Secret %s with the keys %s, in the member or beside the Release", name, keys)
+		if !isName(name) {
+			name = "under a valid name,"
+		}
+		m.c.advise("provide a Secret %s with the keys %s, in the member, or in the files given to `slipway apply`", name, keys)
 	}
 	return secret
 }

@@ -292,7 +292,7 @@ func TestMilvusDependencies(t *testing.T) {
 			},
 			advice: []string{
 				"etcd 8.12.0 (replicaCount: 2) as the Helm release db-etcd", "pulsar 2.7.8 as the Helm release db-pulsar",
-				"MinIO at db-minio.ai:9000, and a Secret db-minio", "mode: distributed", "tei 1.6.0",
+				"MinIO at db-minio.ai:9000", "a Secret db-minio", "mode: distributed", "tei 1.6.0",
 			},
 		},
 		{

@@ -185,7 +185,7 @@ func (r *rollouts) workload(s source, path string, ref workloadRef, kinds ...str
 		s.refuse(path, "the input's %s %s is in the namespace %s, and the Rollout is not",
 			ref.Kind, ref.Name, r.elsewhere(ref.Kind, ref.Name).GetNamespace())
 	case found == nil:
-		r.advise("the input has no %s %s: apply it together with the Release, or import them together "+
+		r.advise("the input has no %s %s: give it to `slipway apply` with the Release, or import them together "+
 			"to have its settings taken into account", ref.Kind, ref.Name)
 		r.assume(standIn(ref))
 	}

@@ -427,3 +427,18 @@ func TestAPausedRolloutIsSaidToHoldItsFirstInstall(t *testing.T) {
 		t.Errorf("got %v and %q", err, result.Advice)
 	}
 }
+
+func TestARolloutThatWasSavedUnfinishedIsRefused(t *testing.T) {
+	for status, want := range map[string]string{
+		"{abort: true, stableRS: a, currentPodHash: b}":  "in:2: Rollout web: status.abort: ",
+		"{stableRS: a, currentPodHash: b}":               "in:2: Rollout web: status.currentPodHash: ",
+		"{abort: false, stableRS: a, currentPodHash: a}": "",
+		"{currentPodHash: a}":                            "",
+	} {
+		rollout := argo("Rollout", "web", webPods+", strategy: {canary: {}}")
+		_, err := run(t, strings.Replace(rollout, "kind:", "status: "+status+", kind:", 1))
+		if (err == nil) != (want == "") || err != nil && !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", status, err, want)
+		}
+	}
+}

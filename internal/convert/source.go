@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -77,11 +78,13 @@ func decode[Spec any](s source, reasons ...reason) (spec Spec, ok bool) {
 	if err == nil {
 		unknown, err = strictjson.UnmarshalStrict(data, &typed, strictjson.DisallowUnknownFields)
 	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		s.refuse(wrong.Field, "found %s, expected %s", wrong.Value, wrong.Type.Kind())
-		return spec, false
-	} else if err != nil {
-		s.refuse("spec", "%v", err)
+	if err != nil {
+		// The decoder's error has no indexes, and for a quantity no field at all.
+		if wrong := manifest.CheckTypes(s.Object, reflect.TypeOf(typed)); len(wrong) > 0 {
+			s.c.problems = append(s.c.problems, wrong...)
+		} else {
+			s.refuse("spec", "%v", err)
+		}
 		return spec, false
 	}
 	for _, problem := range unknown {

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"slipway.dev/slipway/test/fleet"
 )
@@ -26,6 +27,7 @@ func TestMilvus(t *testing.T) {
 	scenarios["side-by-side"] = oneUpgradesInOrderBesideAnother
 	scenarios["restarts"] = toolsAndConfigRestartNothing
 	scenarios["prefix"] = aNewPrefixKeepsAPodReady
+	scenarios["autoscaled"] = anAutoscalerOwnsItsCount
 	for name, scenario := range scenarios {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -48,11 +50,11 @@ func secret(name string) string {
 }
 
 // release imports a Milvus with its storage Secret, applies the result, and returns what that did to the pods.
-func (n namespace) release(name, spec string) fleet.History {
+func (n namespace) release(name, spec string, others ...string) fleet.History {
 	n.Helper()
 	imported := n.fleet.MustSlipway(n, fmt.Sprintf(
 		"{apiVersion: milvus.io/v1beta1, kind: Milvus, metadata: {name: %s, namespace: %s}, spec: {%s}}", name, n.name, spec)+
-		secret(name+"-minio"), "import", "-f", "-")
+		secret(name+"-minio")+strings.Join(others, ""), "import", "-f", "-")
 	if strings.Contains(imported.Stderr, password) {
 		n.Errorf("the notes have a password: %s", imported.Stderr)
 	}
@@ -171,6 +173,30 @@ func toolsAndConfigRestartNothing(n namespace) {
 	n.must(err)
 	open := configMaps.String() + n.fleet.MustSlipway(n, "", "status", "solo", "-o", "json").Stdout
 	n.expect("a ConfigMap or the Release has the password", strings.Contains(open, password), false)
+}
+
+func anAutoscalerOwnsItsCount(n namespace) {
+	api := n.fleet.Members[0].Client
+	release := func(version string) {
+		n.release("auto", "mode: cluster, components: {image: 'example.com/milvus:"+version+"', proxy: {replicas: -1}}",
+			"---\n{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: proxy, namespace: "+n.name+"}, "+
+				"spec: {minReplicas: 2, maxReplicas: 4, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: auto-milvus-proxy}}}")
+	}
+	release("v2.5.1")
+	scaler, err := api.AutoscalingV2().HorizontalPodAutoscalers(n.name).Get(n.Context(), "proxy", metav1.GetOptions{})
+	n.must(err)
+	n.expect("proxies at first", len(n.served("auto-milvus")), 2)
+
+	_, err = api.AppsV1().Deployments(n.name).Patch(n.Context(), scaler.Spec.ScaleTargetRef.Name, types.MergePatchType,
+		[]byte(`{"spec":{"replicas":3}}`), metav1.PatchOptions{}, "scale")
+	n.must(err)
+	release("v2.5.2")
+	fleet.Eventually(n, patience, func() error {
+		if proxies := n.served("auto-milvus"); len(proxies) != 3 {
+			return fmt.Errorf("want the autoscaler's 3 proxies after an upgrade, got %v", proxies)
+		}
+		return nil
+	})
 }
 
 // The Deployments of both prefixes have the same selector while they overlap.

@@ -42,6 +42,8 @@ func sampleRuns(n namespace, file, components string) {
 	lost := 0
 	if n.name == "milvus-external-dependencies" {
 		lost = 1 // Its storage endpoint is a placeholder, with no valid port.
+		n.expect("a note names the placeholder for a Secret",
+			strings.Contains(imported.Stderr, "spec.dependencies.storage.secretRef: cannot be a Kubernetes name"), true)
 	}
 	n.expect("fields that are not carried over", strings.Count(imported.Stderr, "not carried over"), lost)
 
