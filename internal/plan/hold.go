@@ -46,6 +46,9 @@ func (t *target) takeInHand() {
 		// It passes for having its share with the fewer pods that its owner has left it.
 		main.Available = min(main.Available, main.Scale)
 	}
+	if t.holds() && t.emptying() {
+		main.Available = 0
+	}
 	running := t.running()
 	switch n := min(running, max(t.want[t.indexOf(main)]+main.Spare, t.Carry.From)); {
 	case main.Scale > 0 && n > main.Ordered:
@@ -55,6 +58,12 @@ func (t *target) takeInHand() {
 		t.member.orderCount(main, max(1, running))
 		main.Low = min(main.Low, running)
 	}
+}
+
+// emptying reports whether an instance's own autoscaler has taken it to zero, and its last pods have yet to go.
+func (w instance) emptying() bool {
+	main := w.Main()
+	return w.InPlace && w.ownMax() > 0 && w.Autoscaler.Min == 0 && main.Complete && main.Scale == 0 && main.Pods > 0
 }
 
 // dropNominal takes back what is ordered beyond both the target and what the owner of the count wants. It stands for no pod.

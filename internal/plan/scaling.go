@@ -44,11 +44,7 @@ func (w instance) running() int32 {
 // idle reports whether an instance's autoscaler has taken it to zero. It then counts as having all that it is ordered.
 func (w instance) idle() bool {
 	main := w.Main()
-	if main == nil || !main.Complete || main.Ordered == 0 || main.Scale > 0 || !w.autoscaled() {
-		return false
-	}
-	// Its last pods may still be on their way out. An older agent reports neither a scale nor an autoscaler.
-	return main.Pods == 0 || w.Autoscaler != nil
+	return main != nil && main.Complete && main.Ordered > 0 && main.Scale+main.Pods == 0 && w.autoscaled()
 }
 
 // overruled reports whether the owner of an instance's count has taken back pods that it was ordered to run.
