@@ -22,8 +22,9 @@ func (f *fleetFlag) Set(text string) error {
 // noteReplaced is for someone who has meant to add a fleet, and has left out --fleet.
 func noteReplaced(cmd *cobra.Command, former *install.Membership) {
 	if former != nil {
-		notef(cmd, "This replaces the cluster's agent for %s. To keep a cluster under two hubs, give one a --fleet.",
-			humanize.Clean(former.String()))
+		notef(cmd, "warning: this replaces the cluster's agent for %s. A Release that you apply now takes over the former hub's "+
+			"of that name, and removes what it lacks.", humanize.Clean(former.String()))
+		notef(cmd, "To keep the cluster under both hubs, apply nothing, and see \"A forgotten --fleet\" in docs/fleets.md.")
 	}
 }
 

@@ -241,8 +241,12 @@ func newWithdrawCommand(o *partnerOptions) *cobra.Command {
 				return err
 			}
 			resultf(cmd, "member %s has left the fleet", policy.Member)
-			notef(cmd, "What it ran is still in %s, with the label %s.",
-				strings.Join(policy.Namespaces, ", "), v1alpha1.LabelRelease)
+			value := "has no underscore"
+			if policy.Fleet != "" {
+				value = "starts with " + string(policy.Fleet) + "_"
+			}
+			notef(cmd, "What it ran is still in %s, with a label %s that %s. Others are another fleet's.",
+				strings.Join(policy.Namespaces, ", "), v1alpha1.LabelReleaseNamespace, value)
 			return nil
 		},
 	}

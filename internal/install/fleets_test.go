@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/access"
 	"slipway.dev/slipway/internal/control"
 	"slipway.dev/slipway/internal/install"
 	"slipway.dev/slipway/internal/kube"
@@ -221,6 +222,20 @@ func TestALeaveRemovesOnlyTheFleetThatIsMeant(t *testing.T) {
 	must(t, server.Client.List(t.Context(), &bindings, client.InNamespace("bob")))
 	if len(bindings.Items) != 2 || strings.Contains(bindings.String(), "dave") {
 		t.Errorf("the rights in bob are %s", &bindings)
+	}
+}
+
+func TestALeaveRemovesTheRightsOfTheFleetsDomains(t *testing.T) {
+	must(t, join(t, "eu-9", "gail"))
+	rights := []client.Object{access.Role("gail"), access.Binding("gail", server.Namespace(t))}
+	for _, o := range rights {
+		must(t, server.Client.Create(t.Context(), o))
+	}
+	must(t, install.RemoveAgent(t.Context(), server.Client, "gail"))
+	for _, o := range rights {
+		if err := server.Client.Get(t.Context(), client.ObjectKeyFromObject(o), o); !apierrors.IsNotFound(err) {
+			t.Errorf("the %T is left: %v", o, err)
+		}
 	}
 }
 

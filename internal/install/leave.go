@@ -7,10 +7,13 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/access"
 	"slipway.dev/slipway/internal/control"
 	"slipway.dev/slipway/internal/heartbeat"
 	"slipway.dev/slipway/internal/partner"
@@ -73,9 +76,16 @@ func (d Departure) fleetAmong(all Memberships) (v1alpha1.Fleet, error) {
 	return "", all.check("")
 }
 
-// RemoveAgent takes a fleet's agent, its credentials and its rights out of a cluster, and lets go of what it has left.
+// RemoveAgent takes a fleet's agent, its credentials, its rights and its Domains' out of a cluster, and lets go of what it has left.
 func RemoveAgent(ctx context.Context, cluster client.Client, fleet v1alpha1.Fleet) error {
-	objects := append(AgentObjects(fleet, ""), pushToken(fleet))
+	objects := append(AgentObjects(fleet, ""), pushToken(fleet), access.Role(fleet))
+	var bindings rbacv1.RoleBindingList
+	if err := cluster.List(ctx, &bindings, client.MatchingFields{metav1.ObjectNameField: access.Role(fleet).Name}); err != nil {
+		return fmt.Errorf("list the Domains' RoleBindings: %w", err)
+	}
+	for i := range bindings.Items {
+		objects = append(objects, &bindings.Items[i])
+	}
 	switch policy, err := partner.ReadPolicy(ctx, cluster, fleet); {
 	case err == nil, errors.Is(err, partner.ErrNoNamespace):
 		objects = append(objects, PartnerObjects(policy)...)

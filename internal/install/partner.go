@@ -69,7 +69,7 @@ func (i *Invitation) checkVacancy(
 		case m.Fleet != fleet:
 		case m.Member != i.Member || !m.Partner:
 			return nil, control.Refusef("this cluster has already joined as %s, and cannot join twice: it is in %s; "+
-				"to be in another hub's fleet too, give that a new name with --fleet", m.Member, all)
+				"name this hub's fleet with --fleet, by a new name if it has none yet", m.Member, all)
 		case sameHub || len(stored) == 0:
 		case fleet == "":
 			replaced = &m

@@ -22,7 +22,7 @@ import (
 
 // Remains is what an uninstall leaves in the members.
 type Remains struct {
-	// Members names all that the hub had. They keep the agent's account and rights.
+	// Members names those that keep the agent's account and rights.
 	Members []string
 	// Fleets holds the fleet of each member that has joined with one.
 	Fleets map[string]v1alpha1.Fleet
@@ -36,6 +36,10 @@ func Uninstall(ctx context.Context, c client.Client) (Remains, error) {
 	var list v1alpha1.MemberList
 	if err := c.List(ctx, &list); err != nil && !absent(err) {
 		return Remains{}, fmt.Errorf("list Members: %w", err)
+	}
+	own, err := clusterID(ctx, c)
+	if err != nil {
+		return Remains{}, err
 	}
 	// The hub loses its rights first, so that it cannot take what follows for an order to remove workloads.
 	if err := remove(ctx, c, clusterRoleBinding(v1alpha1.HubName), HubDeployment("")); err != nil {
@@ -58,8 +62,13 @@ func Uninstall(ctx context.Context, c client.Client) (Remains, error) {
 	})
 
 	remains := Remains{Fleets: map[string]v1alpha1.Fleet{}, Guarded: map[string]error{}}
+	var members []string
 	for _, member := range list.Items {
-		remains.Members = append(remains.Members, member.Name)
+		members = append(members, member.Name)
+		// That one's agent goes with the hub's namespace.
+		if member.Spec.Fleet != "" || member.Spec.ClusterID != own {
+			remains.Members = append(remains.Members, member.Name)
+		}
 		if member.Spec.Fleet != "" {
 			remains.Fleets[member.Name] = member.Spec.Fleet
 		}
@@ -72,7 +81,7 @@ func Uninstall(ctx context.Context, c client.Client) (Remains, error) {
 	if err != nil {
 		return remains, err
 	}
-	return remains, removeHub(ctx, c, remains.Members)
+	return remains, removeHub(ctx, c, members)
 }
 
 // removeHub deletes all that is left once the CRDs are gone.

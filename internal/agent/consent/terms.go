@@ -123,6 +123,10 @@ func (t *Terms) objection(ctx context.Context, name string, content *payload.Pay
 		return nil, err
 	case verdict == nil:
 		message := fmt.Sprintf("the owner has yet to run `slipway partner approve %s`", name)
+		if t.Fleet != "" {
+			// The name itself is the owner's to keep.
+			message += ", with its --fleet"
+		}
 		return &v1alpha1.Problem{Message: message}, nil
 	case !verdict.Approved:
 		message := fmt.Sprintf("the content %s, by its owner's decision: %s", name, verdict.Reason)
