@@ -78,3 +78,18 @@ func Convert[To, From any](from From) (To, error) {
 	err = json.Unmarshal(data, &to)
 	return to, err
 }
+
+// EachMap visits every map in a value, at any depth.
+func EachMap(value any, visit func(map[string]any)) {
+	switch v := value.(type) {
+	case []any:
+		for _, item := range v {
+			EachMap(item, visit)
+		}
+	case map[string]any:
+		visit(v)
+		for _, field := range v {
+			EachMap(field, visit)
+		}
+	}
+}

@@ -133,7 +133,7 @@ func editImages(objects []*unstructured.Unstructured, edit func(string) string) 
 	}
 	for _, o := range objects {
 		if object.KindOf(o) != object.KindCRD {
-			eachMap(o.Object, visit)
+			object.EachMap(o.Object, visit)
 		}
 	}
 }
@@ -146,22 +146,7 @@ func ComponentImages(spec *v1alpha1.ReleaseSpec) (references []string) {
 		}
 	}
 	settings, _ := object.Convert[any]([]any{spec.Defaults, spec.Components})
-	eachMap(settings, visit)
+	object.EachMap(settings, visit)
 	slices.Sort(references)
 	return references
-}
-
-// eachMap visits every map in a value, at any depth.
-func eachMap(value any, visit func(map[string]any)) {
-	switch v := value.(type) {
-	case []any:
-		for _, item := range v {
-			eachMap(item, visit)
-		}
-	case map[string]any:
-		visit(v)
-		for _, field := range v {
-			eachMap(field, visit)
-		}
-	}
 }

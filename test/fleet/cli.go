@@ -43,6 +43,21 @@ func (f *Fleet) MustSlipway(t testing.TB, stdin string, args ...string) Result {
 	return result
 }
 
+// Expect is Slipway for a command that has to end with a code, and say all of some things.
+func (f *Fleet) Expect(t testing.TB, code int, stdin string, args []string, says ...string) Result {
+	t.Helper()
+	result := f.Slipway(t, stdin, args...)
+	if result.Code != code {
+		t.Fatalf("slipway %v: want exit code %d, got %s", args, code, result)
+	}
+	for _, text := range says {
+		if !strings.Contains(result.Stdout+result.Stderr, text) {
+			t.Errorf("slipway %v does not say %q: %s", args, text, result)
+		}
+	}
+	return result
+}
+
 // Command is a `slipway` that runs beside the test.
 type Command struct {
 	fleet          *Fleet

@@ -1,8 +1,11 @@
 package fleet
 
 import (
+	"fmt"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 const pollInterval = 100 * time.Millisecond
@@ -33,4 +36,15 @@ func Consistently(t testing.TB, period time.Duration, check func() error) {
 			return
 		}
 	}
+}
+
+// Await waits until a value is the wanted one.
+func Await[T any](t testing.TB, timeout time.Duration, what string, want T, get func() T) {
+	t.Helper()
+	Eventually(t, timeout, func() error {
+		if diff := cmp.Diff(want, get()); diff != "" {
+			return fmt.Errorf("%s (-want +got):\n%s", what, diff)
+		}
+		return nil
+	})
 }

@@ -43,8 +43,8 @@ func TestTwoHubsRunAReleaseOfOneNameInEachOthersCluster(t *testing.T) {
 func (p peers) inviteEachOther(t *testing.T) {
 	for _, o := range p.both() {
 		guest, member := o.peer, o.peer.name+"-1"
-		invitation := p.run(t, 0, "", o.onHub("invite", member, "--owner", guest.name, "--initiator", o.name)).Stdout
-		p.run(t, 0, invitation,
+		invitation := p.Expect(t, 0, "", o.onHub("invite", member, "--owner", guest.name, "--initiator", o.name)).Stdout
+		p.Expect(t, 0, invitation,
 			guest.asPartner("accept", "-f", "-", "--allow", guest.name, "--require-approval", "--external"),
 			"The namespace "+guest.name+" is shared with")
 		p.serve(t, &guest.cluster.Cluster, v1alpha1.Fleet(o.name).Namespace(), v1alpha1.AgentName,
@@ -54,11 +54,11 @@ func (p peers) inviteEachOther(t *testing.T) {
 
 func (p peers) namesFleets(t *testing.T) {
 	const his = "the fleet alice (as the partner bob-1) and the fleet home (as the member member-2)"
-	p.run(t, 1, "", []string{"partner", "review", "--context", "member-2"}, his)
-	p.run(t, 1, "", p.bob.asPartner("leave", "--fleet", "alise"), his)
-	p.run(t, 3, "", []string{"agent", "--member", "bob-1", "--context", "member-2"}, his)
-	p.run(t, 2, "", p.bob.asPartner("review", "--fleet", "Alice"), `"--fleet"`, "lower-case")
-	p.run(t, 2, "", []string{"leave", "bob-1", "--fleet", "alice"}, "--fleet needs --member-context")
+	p.Expect(t, 1, "", []string{"partner", "review", "--context", "member-2"}, his)
+	p.Expect(t, 1, "", p.bob.asPartner("leave", "--fleet", "alise"), his)
+	p.Expect(t, 3, "", []string{"agent", "--member", "bob-1", "--context", "member-2"}, his)
+	p.Expect(t, 2, "", p.bob.asPartner("review", "--fleet", "Alice"), `"--fleet"`, "lower-case")
+	p.Expect(t, 2, "", []string{"leave", "bob-1", "--fleet", "alice"}, "--fleet needs --member-context")
 }
 
 // pending returns the one proposal that an organisation has not answered.
@@ -68,7 +68,7 @@ func (p peers) pending(t *testing.T, o *org) (id string) {
 		var all struct {
 			Items []struct{ ID, Namespace, State string }
 		}
-		must(t, json.Unmarshal([]byte(p.run(t, 0, "", o.asPartner("review", "-o", "json")).Stdout), &all))
+		must(t, json.Unmarshal([]byte(p.Expect(t, 0, "", o.asPartner("review", "-o", "json")).Stdout), &all))
 		for _, item := range all.Items {
 			if item.State == "Pending" && item.Namespace == o.peer.name {
 				id = item.ID
@@ -82,17 +82,17 @@ func (p peers) pending(t *testing.T, o *org) (id string) {
 
 func (p peers) approve(t *testing.T) {
 	for _, o := range p.both() {
-		p.run(t, 0, o.release("1", "guest", "host"), o.onHub("apply", "-f", "-"))
+		p.Expect(t, 0, o.release("1", "guest", "host"), o.onHub("apply", "-f", "-"))
 	}
 	fromAlice, fromBob := p.pending(t, p.bob), p.pending(t, p.alice)
 	p.expectUntouched(t, p.alice)
-	p.run(t, 0, "", p.bob.asPartner("approve", fromAlice))
+	p.Expect(t, 0, "", p.bob.asPartner("approve", fromAlice))
 	p.pods.AwaitReady(patience, 3)
 	p.expectUntouched(t, p.bob)
-	p.run(t, 0, "", p.alice.asPartner("approve", fromBob))
+	p.Expect(t, 0, "", p.alice.asPartner("approve", fromBob))
 	p.pods.AwaitReady(patience, 6)
 	for _, o := range p.both() {
-		p.run(t, 0, "", o.onHub("wait", "scoring"))
+		p.Expect(t, 0, "", o.onHub("wait", "scoring"))
 		must(t, p.running(o, "1"))
 	}
 }
@@ -101,16 +101,16 @@ func (p peers) approve(t *testing.T) {
 func (p peers) collide(t *testing.T) {
 	p.pods.Mark()
 	before := p.objectsOf(t, p.alice)
-	p.run(t, 0, p.bob.release("1", "guest", "intruder, workload: {name: guest}"), p.bob.onHub("apply", "-f", "-", "--adopt"))
-	p.run(t, 0, "", p.alice.asPartner("approve", p.pending(t, p.alice)))
+	p.Expect(t, 0, p.bob.release("1", "guest", "intruder, workload: {name: guest}"), p.bob.onHub("apply", "-f", "-", "--adopt"))
+	p.Expect(t, 0, "", p.alice.asPartner("approve", p.pending(t, p.alice)))
 	fleet.Eventually(t, patience, func() error {
-		status := p.run(t, 0, "", p.bob.onHub("status", "scoring", "-o", "json")).Stdout
+		status := p.Expect(t, 0, "", p.bob.onHub("status", "scoring", "-o", "json")).Stdout
 		if !strings.Contains(status, "belongs to another fleet") {
 			return fmt.Errorf("the status is %s", status)
 		}
 		return nil
 	})
-	p.run(t, 0, p.bob.release("1", "guest", "host"), p.bob.onHub("apply", "-f", "-", "--wait"))
+	p.Expect(t, 0, p.bob.release("1", "guest", "host"), p.bob.onHub("apply", "-f", "-", "--wait"))
 	p.expectUntouched(t, p.alice)
 	p.expectObjects(t, p.alice, before)
 }
@@ -119,7 +119,7 @@ func (p peers) bobLeaves(t *testing.T) {
 	p.pods.AwaitReady(patience, 6)
 	p.pods.Mark()
 	before := p.objectsOf(t, p.bob)
-	p.run(t, 0, "", p.bob.asPartner("leave"))
+	p.Expect(t, 0, "", p.bob.asPartner("leave"))
 	p.expectUntouched(t, p.alice)
 	p.expectUntouched(t, p.bob)
 	p.expectObjects(t, p.bob, before)
@@ -127,15 +127,15 @@ func (p peers) bobLeaves(t *testing.T) {
 
 func (p peers) aliceUninstalls(t *testing.T) {
 	before := p.objectsOf(t, p.bob)
-	p.run(t, 0, "", []string{"uninstall"})
-	p.run(t, 0, "", []string{"leave", "member-1", "--member-context", "member-1"})
+	p.Expect(t, 0, "", []string{"uninstall"})
+	p.Expect(t, 0, "", []string{"leave", "member-1", "--member-context", "member-1"})
 	p.expectUntouched(t, p.bob)
 	p.expectObjects(t, p.bob, before)
 }
 
 func (p peers) bobUpdates(t *testing.T) {
-	p.run(t, 0, p.bob.release("2", "guest", "host"), p.bob.onHub("apply", "-f", "-"))
-	p.run(t, 0, "", p.alice.asPartner("approve", p.pending(t, p.alice)))
+	p.Expect(t, 0, p.bob.release("2", "guest", "host"), p.bob.onHub("apply", "-f", "-"))
+	p.Expect(t, 0, "", p.alice.asPartner("approve", p.pending(t, p.alice)))
 	fleet.Eventually(t, patience, func() error { return p.running(p.bob, "2") })
 	if h := p.pods.History().Where(p.bob.initiated); h.LowestReady() < 3 {
 		t.Errorf("his Release has lost pods:\n%s", h.Transcript())

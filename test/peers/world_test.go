@@ -86,21 +86,6 @@ func (w *world) serve(t *testing.T, home *fleet.Cluster, namespace, account stri
 	})
 }
 
-// run runs the command line, and fails unless it ends with that code and says all of those things.
-func (w *world) run(t *testing.T, code int, stdin string, args []string, says ...string) fleet.Result {
-	t.Helper()
-	result := w.Slipway(t, stdin, args...)
-	if result.Code != code {
-		t.Fatalf("slipway %v: want exit code %d, got %s", args, code, result)
-	}
-	for _, text := range says {
-		if !strings.Contains(result.Stdout+result.Stderr, text) {
-			t.Errorf("slipway %v does not say %q: %s", args, text, result)
-		}
-	}
-	return result
-}
-
 // onHub returns the arguments of a command for the organisation's own hub.
 func (o *org) onHub(args ...string) []string {
 	return append(args, "--context", o.hub.Name, "-n", o.name)

@@ -102,12 +102,7 @@ func expect[T any](t *testing.T, what string, got, want T) {
 
 func await[T any](t *testing.T, what string, want T, get func() T) {
 	t.Helper()
-	fleet.Eventually(t, patience, func() error {
-		if diff := cmp.Diff(want, get()); diff != "" {
-			return fmt.Errorf("%s (-want +got):\n%s", what, diff)
-		}
-		return nil
-	})
+	fleet.Await(t, patience, what, want, get)
 }
 
 func lacking(text string, words ...string) error {

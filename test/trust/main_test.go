@@ -72,16 +72,7 @@ func change(ctx context.Context, c client.Client, obj client.Object, edit func()
 // run runs the command line, and fails unless it ends with that code and says all of those things.
 func run(t *testing.T, code int, stdin string, args []string, says ...string) fleet.Result {
 	t.Helper()
-	result := sandbox.Slipway(t, stdin, args...)
-	if result.Code != code {
-		t.Fatalf("slipway %v: want exit code %d, got %s", args, code, result)
-	}
-	for _, text := range says {
-		if !strings.Contains(result.Stdout+result.Stderr, text) {
-			t.Errorf("slipway %v does not say %q: %s", args, text, result)
-		}
-	}
-	return result
+	return sandbox.Expect(t, code, stdin, args, says...)
 }
 
 func applyIn(namespace string) []string {

@@ -11,6 +11,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/message"
 	helm "helm.sh/helm/v4/pkg/chart/v2"
+
+	"slipway.dev/slipway/internal/object"
 )
 
 // checkSchemas holds values to the schemas of a chart and its dependencies. Helm's own check would follow a schema's $ref
@@ -59,12 +61,12 @@ func checkSchema(text []byte, values map[string]any) error {
 // dropOutsideRefs leaves unchecked what a schema describes by a reference to another document.
 func dropOutsideRefs(document any) {
 	own := map[string]bool{"": true}
-	eachObject(document, func(o map[string]any) {
+	object.EachMap(document, func(o map[string]any) {
 		if id, ok := o["$id"].(string); ok {
 			own[strings.TrimSuffix(id, "#")] = true
 		}
 	})
-	eachObject(document, func(o map[string]any) {
+	object.EachMap(document, func(o map[string]any) {
 		for _, keyword := range []string{"$ref", "$dynamicRef", "$recursiveRef"} {
 			ref, _ := o[keyword].(string)
 			if target, _, _ := strings.Cut(ref, "#"); !own[target] {
@@ -76,20 +78,6 @@ func dropOutsideRefs(document any) {
 			delete(o, "$schema")
 		}
 	})
-}
-
-func eachObject(value any, visit func(map[string]any)) {
-	switch v := value.(type) {
-	case []any:
-		for _, item := range v {
-			eachObject(item, visit)
-		}
-	case map[string]any:
-		visit(v)
-		for _, item := range v {
-			eachObject(item, visit)
-		}
-	}
 }
 
 // reworded is a kind of failure with another text.
