@@ -44,9 +44,14 @@ func isUpdating(w *workload.Workload, order v1alpha1.ComponentOrder) bool {
 	running := 0
 	for _, view := range w.Objects() {
 		for _, set := range view.ReplicaSets {
-			if set.Replicas+set.Pods > 0 {
-				running++
+			if set.Replicas+set.Pods == 0 {
+				continue
 			}
+			if set.PodHash != view.PodHash {
+				// The ReplicaSet of its new template may not show yet, and can have a ready pod before the next pass.
+				return true
+			}
+			running++
 		}
 	}
 	isNew := func(cell v1alpha1.CellOrder) bool {
