@@ -109,7 +109,9 @@ spec:
 	}
 	a.Pods.AwaitReady(patience, 9)
 	a.Do(0, "wait", "--timeout", patience.String())
-	drainDuringUpdate(t, a, 9, web(a, "v2", 3), autoscaler)
+	// An HPA that has seen a spare without metrics may want it back later, and the ceiling does not bind what it adds.
+	addsNone := autoscaler + "  behavior: {scaleUp: {selectPolicy: Disabled}}\n"
+	drainDuringUpdate(t, a, 9, web(a, "v2", 3), addsNone)
 }
 
 func TestOneReplicaIsReplacedBeforeItGoes(t *testing.T) {
