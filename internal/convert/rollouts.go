@@ -140,18 +140,10 @@ func (r *rollouts) keepMeta(s source, meta metav1.ObjectMeta) {
 				s.lose("metadata."+field+"["+key+"]", "the Release has an earlier Rollout's value")
 			}
 		}
-		return merged(earlier, own)
+		return overlaid(own, earlier)
 	}
 	r.release.Labels = keep("labels", r.release.Labels, meta.Labels)
 	r.release.Annotations = keep("annotations", r.release.Annotations, meta.Annotations)
-}
-
-// merged returns the union of two maps. first wins a conflict.
-func merged(first, second map[string]string) map[string]string {
-	all := map[string]string{}
-	maps.Copy(all, second)
-	maps.Copy(all, first)
-	return all
 }
 
 // elsewhere finds an object that has a workload's kind and name in another namespace.

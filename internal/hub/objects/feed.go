@@ -83,11 +83,8 @@ func (f *Feed) Published() <-chan event.GenericEvent { return f.publications }
 // Changed delivers a Release for which Settling may have changed.
 func (f *Feed) Changed() <-chan event.GenericEvent { return f.changes }
 
-// with runs a function on a Release's flow.
+// with runs a function on a Release's flow, which it starts if need be.
 func (f *Feed) with(r *v1alpha1.Release, use func(*flow)) {
-	if r.Spec.Manifests.Objects() == nil {
-		return
-	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.flows[r.UID] == nil {
